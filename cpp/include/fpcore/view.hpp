@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+
+namespace fpcore {
+
+using Index = std::ptrdiff_t;
+
+// A row-major image that someone else owns.
+template <typename T>
+struct Plane {
+  T* data;
+  Index height;
+  Index width;
+
+  T* row(Index y) const { return data + y * width; }
+};
+
+// Planes of one size, one after another.
+template <typename T>
+struct Planes {
+  T* data;
+  Index channels;
+  Index height;
+  Index width;
+
+  Plane<T> operator[](Index channel) const {
+    return {data + channel * height * width, height, width};
+  }
+};
+
+}  // namespace fpcore

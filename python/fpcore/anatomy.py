@@ -1,0 +1,145 @@
+"""Reads one print as a whole: which way the finger points, its pattern, and its reference."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpcore.conventions import CELL_PX, PATTERNS, VIEW_SAMPLES, VIEW_STEP_PX, Role
+from fpcore.coordinates import Frame
+from fpcore.points import Candidate
+from fpcore.regions import Labels
+from fpcore.results import Box
+from fpcore.runtime import Head, Tensors
+
+_STRIDE = VIEW_STEP_PX // CELL_PX
+# Below this much ridge area, or this probability, no pattern is named.
+_LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.35
+
+
+@dataclass(frozen=True)
+class Patch:
+    """One print's flow and extent as planes of (cos, sin, inside), one sample every 8 px.
+
+    `origin` is the position of the first sample at 500 dpi.
+    """
+
+    planes: NDArray[np.float32]
+    origin: complex
+
+    @classmethod
+    def cut(cls, maps: Tensors, labels: Labels, number: int, frame: Frame, box: Box) -> Patch:
+        first, last = (frame.to_working(complex(x, y)) / CELL_PX for x, y in (box[:2], box[2:]))
+        left, top = max(int(first.real), 0), max(int(first.imag), 0)
+        rows, columns = (
+            slice(a, int(b) + 1, _STRIDE) for a, b in ((top, last.imag), (left, last.real))
+        )
+        inside = labels[rows, columns] == number
+        planes = np.empty((3, *inside.shape), np.float32)
+        np.multiply(maps["flow"][:, rows, columns], inside, out=planes[:2])
+        planes[2] = inside
+        return cls(planes, complex(left, top) * CELL_PX + (CELL_PX - 1) / 2 * (1 + 1j))
+
+    def view(self, centre: complex) -> NDArray[np.float32]:
+        """The print head's input: the square around `centre`."""
+        corner = (centre - self.origin) / VIEW_STEP_PX - (VIEW_SAMPLES - 1) / 2 * (1 + 1j)
+        top, left = round(corner.imag), round(corner.real)
+        shown = self.planes[:, max(top, 0) : top + VIEW_SAMPLES, max(left, 0) : left + VIEW_SAMPLES]
+        view = np.zeros((3, VIEW_SAMPLES, VIEW_SAMPLES), np.float32)
+        view[:, max(-top, 0) :, max(-left, 0) :][:, : shown.shape[1], : shown.shape[2]] = shown
+        return view
+
+    def sharpest_bend(self) -> complex:
+        """Where the ridges curve most, away from the print's edge."""
+        flow = _blurred(self.planes[0] + 1j * self.planes[1], 0.7)
+        padded = np.pad(flow, 1, "edge")
+        across, down = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
+        # Twice the curvature, as a vector towards the centre of the bend: the side of the bend
+        # must agree over the neighbourhood, which noise and wrinkles do not.
+        along = np.sqrt(flow)
+        turn = ((across * along.real + down * along.imag) * flow.conj()).imag
+        interior = _blurred(self.planes[2], 2.5)
+        bend = np.abs(_blurred(turn * along * self.planes[2], 2)) * interior**4 + 1e-6 * interior
+        weight = (bend / max(float(bend.max()), 1e-9)) ** 12 * self.planes[2] + 1e-12 * self.planes[
+            2
+        ]
+        peak = np.unravel_index(np.argmax(weight), weight.shape)
+        rows, columns = np.indices(weight.shape)
+        weight *= np.hypot(rows - peak[0], columns - peak[1]) < 7
+        middle = np.sum((columns + 1j * rows) * weight) / max(float(weight.sum()), 1e-30)
+        return self.origin + complex(middle) * VIEW_STEP_PX
+
+
+def _blurred(values: NDArray[Any], sigma: float) -> NDArray[Any]:
+    """A Gaussian blur that takes what lies outside as zero."""
+    reach = math.ceil(2.5 * sigma)
+    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1, dtype=np.float32) / sigma) ** 2)
+    taps /= taps.sum()
+    for _ in range(2):
+        padded = np.zeros((len(values) + 2 * reach, values.shape[1]), values.dtype)
+        padded[reach:-reach] = values
+        windows = np.lib.stride_tricks.sliding_window_view(padded, len(taps), axis=0)
+        values = np.einsum("ijk,k->ji", windows, taps)
+    return values
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """`down` points from the fingertip towards the hand."""
+
+    pattern: str | None
+    probabilities: Sequence[float]
+    reference: complex
+    down: complex
+    roles: list[tuple[Candidate, Role]]
+
+
+def read(
+    patch: Patch, cores: Sequence[Candidate], deltas: Sequence[Candidate], head: Head | None
+) -> Anatomy:
+    centre = sum(core.at for core in cores) / len(cores) if cores else patch.sharpest_bend()
+    if head is None:
+        return _from_points_alone(cores, deltas, centre)
+    answer = head(patch.view(centre)[None])
+    down = cmath.rect(1, cmath.phase(complex(*answer["down"][0].tolist())))
+    chances = answer["pattern"][0].tolist()
+    best = max(chances)
+    shows = best >= _LEAST_CHANCE and patch.planes[2].sum() >= _LEAST_SAMPLES
+    pattern = PATTERNS[chances.index(best)] if shows else None
+
+    # Of two cores side by side, the upper is the one that opens downwards.
+    cores = sorted(cores, key=lambda core: ((core.at - 20 * core.direction) / down).real)
+    deltas = sorted(deltas, key=lambda delta: -(delta.at / down).imag)
+    roles = _named(cores, ("upper", "lower")) + _named(deltas, ("left", "right"))
+    if len(cores) == 1 and pattern == "whorl" and (cores[0].direction / down).real < -0.5:
+        roles[0] = (cores[0], "lower")
+    if len(deltas) == 1:
+        # A loop's delta lies on the side away from its opening.
+        left = ((deltas[0].at - centre) / down).imag > 0
+        left = {"left_loop": False, "right_loop": True}.get(pattern or "", left)
+        roles[-1] = (deltas[0], "left" if left else "right")
+    return Anatomy(pattern, chances, cores[0].at if cores else centre, down, roles)
+
+
+def _named(found: Sequence[Candidate], names: tuple[Role, Role]) -> list[tuple[Candidate, Role]]:
+    return list(zip(found, names, strict=False))
+
+
+def _from_points_alone(
+    cores: Sequence[Candidate], deltas: Sequence[Candidate], centre: complex
+) -> Anatomy:
+    """For a model with no print head: step two's own classes give the roles."""
+    roles = []
+    pairs: tuple[tuple[Role, Role], ...] = (("upper", "lower"), ("left", "right"))
+    for found, names in zip((cores, deltas), pairs, strict=True):
+        ranked = sorted(found, key=lambda candidate: -candidate.first_role)
+        alone_and_second = len(ranked) == 1 and ranked[0].first_role < 0.5
+        roles += _named(ranked, (names[1], names[0]) if alone_and_second else names)
+    at, down = (roles[0][0].at, roles[0][0].direction) if cores else (centre, 1j)
+    return Anatomy(None, [1 / len(PATTERNS)] * len(PATTERNS), at, down, roles)

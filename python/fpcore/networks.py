@@ -1,0 +1,122 @@
+"""Runs the two steps on a 500 dpi image: the backbone and its grid, then the point head."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpcore import kernels, model, regions, tiling
+from fpcore.conventions import (
+    CELL_PX,
+    INPUT_MULTIPLE_PX,
+    PATCH_BINS,
+    PATCH_PX,
+    PROPOSAL_RADIUS_PX,
+    USUAL_PERIOD_PX,
+)
+from fpcore.coordinates import Frame
+from fpcore.points import Candidate, candidates
+from fpcore.reading.scan import Pixels
+from fpcore.runtime import Head, Session, Tensors
+
+PROPOSALS_PER_PRINT = 100
+# The backbone's maps besides the shared one, and their channels. A network that learnt points
+# alone has none of them, and is read as seeing ridges everywhere and knowing no more.
+_MAPS = {"area": 1, "flow": 2, "period": 1}
+# A period is read from every third cell each way, where at least 50 of those are certainly ridge.
+_PERIOD_STEP, _PERIOD_CELLS, _CERTAIN = 3, 50, 0.9
+_PATCH_CORNERS = np.array([-1, -1, 1, 1], np.float32) * PATCH_PX / 2 + 0.5
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the networks found. Each map is (channels, rows, columns) over the 500 dpi image."""
+
+    frame: Frame
+    maps: Tensors
+    candidates: list[Candidate]
+
+    @cached_property
+    def period(self) -> float | None:
+        """The median distance between ridges; None where too few show."""
+        some = np.s_[0, ::_PERIOD_STEP, ::_PERIOD_STEP]
+        certain = self.maps["area"][some] > _CERTAIN
+        logs = np.sort(self.maps["period"][some][certain])
+        if len(logs) < min(_PERIOD_CELLS, max(certain.size / 2, 16)):
+            return None
+        return USUAL_PERIOD_PX * math.exp(logs[len(logs) // 2])
+
+
+class Networks:
+    def __init__(self, source: model.Model, device: str, threads: int) -> None:
+        self._thresholds = source.thresholds
+        self._backbone = Session(source.read(model.BACKBONE), device, threads)
+        self.device = self._backbone.device
+        self.head: Head = Session(source.read(model.HEAD), self.device)
+        # On a GPU the shared map stays there, and ONNX's own operator cuts the patches.
+        self._cutter = (
+            None if self.device == "cpu" else Session(source.read(model.PATCHES), self.device)
+        )
+        has_print_head = model.PRINT_HEAD in source.checksums
+        self.print_head: Head | None = (
+            Session(source.read(model.PRINT_HEAD)) if has_print_head else None
+        )
+        self.has_area = "area" in self._backbone.outputs
+
+    def survey(self, grey: Pixels, frame: Frame, with_points: bool = True) -> Survey:
+        height, width = grey.shape
+        cells = (-(-height // CELL_PX), -(-width // CELL_PX))
+        maps = {name: np.full((n, *cells), name == "area", np.float32) for name, n in _MAPS.items()}
+        found: list[Candidate] = []
+        for rows, columns in tiling.tiles(height, width):
+            tile = grey[rows.start : rows.stop, columns.start : columns.stop]
+            outputs = self.step_one(kernels.normalise(tile, INPUT_MULTIPLE_PX)[None, None])
+            for name in _MAPS.keys() & outputs.keys():
+                own = outputs[name][0, :, rows.own_cells_in_tile, columns.own_cells_in_tile]
+                maps[name][:, rows.own_cells, columns.own_cells] = own
+            if with_points and len(proposals := self._proposals(outputs, rows, columns)):
+                answers = self._step_two(outputs["features"], proposals)
+                found += candidates(proposals, answers, complex(columns.start, rows.start))
+        return Survey(frame, maps, found)
+
+    def step_one(self, image: NDArray[np.float32]) -> dict[str, Any]:
+        if self._cutter is None:
+            return self._backbone(image)
+        return self._backbone.bound({"input": image}, keep="features")
+
+    def _proposals(
+        self, outputs: Tensors, rows: tiling.Span, columns: tiling.Span
+    ) -> NDArray[np.float32]:
+        """Rows of (x, y, score) in the tile's pixels, for the part that it answers for."""
+        found = kernels.decode_grid(outputs["grid"][0], self._thresholds.proposal, CELL_PX)
+        shares = [found]
+        if len(found) > PROPOSALS_PER_PRINT and self.has_area:  # so that no print starves another
+            labels = regions.label(outputs["area"][0, 0], self._thresholds.area)
+            cells = np.clip(found[:, 1::-1] // CELL_PX, 0, np.array(labels.shape) - 1).astype(int)
+            owners = labels[cells[:, 0], cells[:, 1]]
+            shares = [found[owners == owner] for owner in np.unique(owners)]
+        kept = np.concatenate(
+            [share[kernels.nms(share, PROPOSAL_RADIUS_PX, PROPOSALS_PER_PRINT)] for share in shares]
+        )
+        owned = [
+            columns.first <= x + columns.start + 0.5 < columns.last
+            and rows.first <= y + rows.start + 0.5 < rows.last
+            for x, y, _ in kept.tolist()
+        ]
+        return kept[np.array(owned, bool)]
+
+    def _step_two(self, features: Any, proposals: NDArray[np.float32]) -> Tensors:
+        boxes = proposals[:, [0, 1, 0, 1]] + _PATCH_CORNERS
+        if self._cutter is None:
+            return self.head(kernels.roi_align(features[0], boxes, PATCH_BINS, 1 / CELL_PX))
+        inputs = {
+            "features": features,
+            "boxes": np.ascontiguousarray(boxes),
+            "batch": np.zeros(len(boxes), np.int64),
+        }
+        return self.head(self._cutter.bound(inputs)["patches"])

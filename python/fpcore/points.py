@@ -1,0 +1,97 @@
+"""Reads cores and deltas out of the point head's answers."""
+
+from __future__ import annotations
+
+import cmath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpcore.conventions import Kind
+from fpcore.runtime import Tensors
+
+# Nearer than this, two deltas are one, and so are two cores unless they face each other.
+_SAME_PX = 22
+_NEGLIGIBLE = 0.01
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Positions and directions are x + iy at 500 dpi, with y down.
+
+    `first_role` is the chance that a core is the upper one, or a delta the left one. `arm_sum` and
+    `arm_product` are those of a delta's three unit directions.
+    """
+
+    kind: Kind
+    at: complex
+    score: float
+    first_role: float
+    direction: complex
+    arm_sum: complex = 0
+    arm_product: complex = 0
+
+    def arms(self) -> list[complex]:
+        """Roots of the cubic that has the arms' sum and product; none if they were not learnt."""
+        if not self.arm_product:
+            return []
+        total, product = self.arm_sum, self.arm_product / abs(self.arm_product)
+        arms = [product ** (1 / 3) * cmath.rect(1, turn * cmath.tau / 3) for turn in range(3)]
+        for _ in range(4):  # Durand-Kerner, from evenly spaced arms
+            for i, arm in enumerate(arms):
+                value = ((arm - total) * arm + product * total.conjugate()) * arm - product
+                arms[i] -= value / ((arm - arms[i - 1]) * (arm - arms[i - 2]) or 1)
+        return arms
+
+
+def candidates(
+    proposals: NDArray[np.float32], answers: Tensors, origin: complex
+) -> list[Candidate]:
+    found = []
+    columns = {name: values.tolist() for name, values in answers.items()}
+    for i, (x, y, _) in enumerate(proposals.tolist()):
+        answer = {name: values[i] for name, values in columns.items()}
+        _, upper, lower, left, right = answer["classes"]
+        centre = origin + complex(x, y)
+        at, direction = centre + complex(*answer["offset"]), _direction(answer)
+        if left + right > max(upper + lower, _NEGLIGIBLE):
+            arms = answer.get("arms", [0, 0, 0, 0])
+            score, sums = left + right, (complex(*arms[:2]), complex(*arms[2:]))
+            found.append(Candidate("delta", at, score, left / score, 0, *sums))
+        elif (score := upper + lower) > _NEGLIGIBLE:
+            core = Candidate("core", at, score, upper / score, direction)
+            found.append(core)
+            if "twin" in answer and (chance := answer["twin"][0]) > 0.5:
+                # The two cores of a tight whorl share a proposal, and always face each other.
+                at = centre + complex(*answer["twin_offset"])
+                twin = replace(core, at=at, score=score * chance, direction=-direction)
+                found.append(replace(twin, first_role=1 - core.first_role))
+    return found
+
+
+def _direction(answer: dict[str, list[float]]) -> complex:
+    """Where a core could face either way its direction averages out, but its axis does not."""
+    direction = complex(*answer["direction"])
+    axis = cmath.sqrt(complex(*answer.get("axis", [0])))
+    direction += axis if (axis * direction.conjugate()).real >= 0 else -axis
+    return cmath.rect(1, cmath.phase(direction))
+
+
+def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
+    """Best first, without repeats."""
+    kept: list[Candidate] = []
+    for candidate in sorted(found, key=lambda c: -c.score):
+        if candidate.score >= threshold and not _repeats(candidate, kept):
+            kept.append(candidate)
+    return kept
+
+
+def _repeats(candidate: Candidate, better: Sequence[Candidate]) -> bool:
+    return any(
+        abs(other.at - candidate.at) < _SAME_PX
+        and other.kind == candidate.kind
+        and (other.direction * candidate.direction.conjugate()).real >= 0
+        for other in better
+    )

@@ -1,0 +1,65 @@
+"""Groups points by print, and gives each print its pattern, reference and roles."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from fpcore import anatomy, regions, splitting
+from fpcore.conventions import Role
+from fpcore.coordinates import Frame, rounded_degrees
+from fpcore.networks import Survey
+from fpcore.points import Candidate
+from fpcore.results import Point, Print, Reference
+from fpcore.runtime import Head
+
+
+def assemble(
+    survey: Survey, found: Sequence[Candidate], labels: regions.Labels, head: Head | None
+) -> list[Print]:
+    """`found` is best first. A point off the ridges belongs to no print, and is dropped."""
+    labels = splitting.separate(labels, found)
+    owned = defaultdict(list)
+    for candidate in found:
+        owned[regions.owner(labels, candidate.at)].append(candidate)
+    frame, prints = survey.frame, []
+    for number, region in enumerate(regions.describe(labels, survey.maps, frame), 1):
+        cores = [c for c in owned[number] if c.kind == "core"][:2]
+        deltas = [c for c in owned[number] if c.kind == "delta"][:2]
+        patch = anatomy.Patch.cut(survey.maps, labels, number, frame, region.box)
+        read = anatomy.read(patch, cores, deltas, head)
+        points = [_point(candidate, role, read.down, frame) for candidate, role in read.roles]
+        points.sort(key=lambda point: -point.score)
+        reference = Reference(*_position(read.reference, frame), rounded_degrees(read.down))
+        probabilities = tuple(round(p, 4) for p in read.probabilities)
+        prints.append(
+            Print(
+                tuple(points),
+                read.pattern,
+                reference,
+                region.quality,
+                region.box,
+                region.outline,
+                probabilities,
+            )
+        )
+    return prints
+
+
+def _position(at: complex, frame: Frame) -> tuple[float, float]:
+    at = frame.to_caller(at)
+    x, y = min(max(at.real, 0.0), frame.width - 1.0), min(max(at.imag, 0.0), frame.height - 1.0)
+    return round(x, 2), round(y, 2)
+
+
+def _point(candidate: Candidate, role: Role, down: complex, frame: Frame) -> Point:
+    position, score = _position(candidate.at, frame), round(min(candidate.score, 1.0), 4)
+    if candidate.kind == "core":
+        return Point("core", *position, score, role, angle=rounded_degrees(candidate.direction))
+    # Up the finger first, then left and right: counter-clockwise, as the EFS orders them.
+    arms = [
+        rounded_degrees(arm)
+        for arm in sorted(candidate.arms(), key=lambda a: (a / abs(a) / down).real)
+    ]
+    ordered = sorted(arms, key=lambda arm: (arm - arms[0]) % 360)
+    return Point("delta", *position, score, role, arms=tuple(ordered) or None)

@@ -1,0 +1,175 @@
+"""What `detect` and `segment` return.
+
+Positions are pixels of the caller's image, with (0, 0) the centre of the first. Angles are degrees
+in [0, 360), counter-clockwise on screen from +x.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpcore.conventions import PATTERNS, Kind, Role
+from fpcore.errors import InputError
+
+DpiSource = Literal["argument", "file", "ridges", "default"]
+Outline = tuple[tuple[float, float], ...]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, _Record):
+        return value.to_dict()
+    if isinstance(value, Reference | Box):
+        return value._asdict()
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+class _Record:
+    def _values(self) -> dict[str, Any]:
+        assert is_dataclass(self)
+        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in named.items() if not isinstance(value, np.ndarray)}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain dictionaries, lists, strings and numbers. Pixel maps are left out."""
+        return {name: _plain(value) for name, value in self._values().items()}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{k}={v!r}" for k, v in self._values().items() if k != "outline" and v is not None
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class Reference(NamedTuple):
+    """A spot of the finger, and the direction from it towards the finger's base."""
+
+    x: float
+    y: float
+    angle: float
+
+
+class Box(NamedTuple):
+    """Whole pixels, as PIL's `crop` takes them: `right` and `bottom` lie just outside."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+@dataclass(frozen=True, repr=False)
+class Point(_Record):
+    """A core, with an `angle` out of its loop's open end, or a delta, with three `arms`."""
+
+    kind: Kind
+    x: float
+    y: float
+    score: float
+    role: Role
+    angle: float | None = None
+    arms: tuple[float, ...] | None = None
+
+
+class _HasPoints(_Record):
+    points: tuple[Point, ...]
+
+    @property
+    def cores(self) -> tuple[Point, ...]:
+        return tuple(point for point in self.points if point.kind == "core")
+
+    @property
+    def deltas(self) -> tuple[Point, ...]:
+        return tuple(point for point in self.points if point.kind == "delta")
+
+
+@dataclass(frozen=True, repr=False)
+class Print(_HasPoints):
+    """One finger's impression. `pattern` is None where too little of it shows."""
+
+    points: tuple[Point, ...]
+    pattern: str | None
+    reference: Reference
+    quality: float
+    box: Box
+    outline: Outline
+    _probabilities: tuple[float, ...]
+
+    @property
+    def pattern_probabilities(self) -> Mapping[str, float]:
+        return dict(zip(PATTERNS, self._probabilities, strict=True))
+
+    def _values(self) -> dict[str, Any]:
+        values = super()._values()
+        del values["_probabilities"]
+        return values | {"pattern_probabilities": self.pattern_probabilities}
+
+
+@dataclass(frozen=True, repr=False)
+class Result(_HasPoints):
+    """`points` are best first, and `prints` largest first."""
+
+    points: tuple[Point, ...]
+    prints: tuple[Print, ...]
+    width: int
+    height: int
+    dpi: float
+    dpi_source: DpiSource
+    model: str
+
+    @property
+    def pattern(self) -> str | None:
+        return self.prints[0].pattern if self.prints else None
+
+    @property
+    def reference(self) -> Reference | None:
+        return self.prints[0].reference if self.prints else None
+
+    def choose(self, print: Print | None) -> Print | None:
+        """The print that was asked for, by default the largest; None where there is none."""
+        if print is not None and print not in self.prints:
+            raise InputError("print is not one of this result's; pass an item of result.prints")
+        return print or (self.prints[0] if self.prints else None)
+
+    def __repr__(self) -> str:
+        return (
+            f"Result(points={self.points}, prints={len(self.prints)}, pattern={self.pattern!r}, "
+            f"dpi={self.dpi:g}, dpi_source={self.dpi_source!r})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Region(_Record):
+    """Connected ridge area. `area` is in the caller's pixels, and `quality` is ridge clarity."""
+
+    box: Box
+    area: int
+    quality: float
+    outline: Outline
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Area(_Record):
+    """`mask` and `probability` have the image's height and width; `regions` are largest first."""
+
+    mask: NDArray[np.bool_]
+    probability: NDArray[np.float32]
+    regions: tuple[Region, ...]
+    dpi: float
+    dpi_source: DpiSource
+    method: str
+    model: str
+
+    def __post_init__(self) -> None:
+        self.mask.flags.writeable = self.probability.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Area, tuple(getattr(self, field.name) for field in fields(self))

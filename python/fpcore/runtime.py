@@ -1,0 +1,152 @@
+"""The one module that talks to ONNX Runtime."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpcore.errors import DeviceError, InputError, ModelError
+
+Tensors = dict[str, NDArray[np.float32]]
+Head = Callable[[NDArray[np.float32]], Tensors]
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_FATAL_ONLY = 4
+# After an input of more values than this, the memory that it took goes back to the system.
+_LARGE_INPUT = 1_000_000
+
+
+def _onnxruntime() -> Any:
+    # The library reads this as it loads; its own switch alone comes too late.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
+
+
+def version() -> str:
+    return str(_onnxruntime().__version__)
+
+
+def check_device(device: str) -> None:
+    if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
+        raise InputError(f"device is {device!r}; pass 'auto', 'cpu', 'cuda' or such as 'cuda:1'")
+
+
+class Session:
+    """One network, safe to share between threads and to inherit through `fork`.
+
+    `device` is where it really runs: "cpu" or "cuda:N".
+    """
+
+    def __init__(self, content: bytes, device: str = "cpu", threads: int = 1) -> None:
+        self._content, self._threads, self._wanted = content, threads, device
+        self._lock = threading.Lock()
+        self._inner: Any = None
+        self._open()
+        _SESSIONS.add(self)
+
+    def __call__(self, values: NDArray[np.float32]) -> Tensors:
+        """Runs a network that has one input."""
+        inner = self._inner or self._open()
+        options = self._shrink if values.size > _LARGE_INPUT else None
+        return dict(
+            zip(self.outputs, inner.run(self.outputs, {"input": values}, options), strict=True)
+        )
+
+    def bound(self, inputs: Mapping[str, Any], keep: str = "") -> dict[str, Any]:
+        """Runs with the output `keep` left on the device; it can be another session's input."""
+        inner = self._inner or self._open()
+        binding = inner.io_binding()
+        for name, value in inputs.items():
+            on_host = isinstance(value, np.ndarray)
+            (binding.bind_cpu_input if on_host else binding.bind_ortvalue_input)(name, value)
+        kind, _, index = self.device.partition(":")
+        for name in self.outputs:
+            binding.bind_output(name, *((kind, int(index or 0)) if name == keep else ("cpu", 0)))
+        inner.run_with_iobinding(binding)
+        outputs = zip(self.outputs, binding.get_outputs(), strict=True)
+        return {name: value if name == keep else value.numpy().copy() for name, value in outputs}
+
+    def _open(self) -> Any:
+        with self._lock:
+            if self._inner is None:
+                self.device, inner = self._on_best_device()
+                self.outputs = [output.name for output in inner.get_outputs()]
+                self._shrink = _onnxruntime().RunOptions()
+                self._shrink.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+                self._inner = inner
+            return self._inner
+
+    def _on_best_device(self) -> tuple[str, Any]:
+        if self._wanted != "cpu":
+            index = int(self._wanted.partition(":")[2] or 0)
+            try:
+                return f"cuda:{index}", self._on_cuda(index)
+            except DeviceError:
+                if self._wanted != "auto":
+                    raise
+        try:
+            return "cpu", self._build([_CPU])
+        except Exception as error:  # its error classes share no base
+            raise ModelError(
+                f"ONNX Runtime cannot load the model: {error}; restore the model folder, or "
+                "upgrade onnxruntime"
+            ) from error
+
+    def _on_cuda(self, index: int) -> Any:
+        if _CUDA not in _onnxruntime().get_available_providers():
+            raise DeviceError(
+                "this build of ONNX Runtime has no CUDA; run `pip uninstall onnxruntime "
+                "onnxruntime-gpu`, then `pip install onnxruntime-gpu`, or pass device='cpu'"
+            )
+        fix = (
+            "install the driver, CUDA and cuDNN that onnxruntime-gpu names, check the device's "
+            "number, do not fork after using CUDA, or pass device='cpu'"
+        )
+        # An exhaustive search would stall on every new image size; TF32 would move the results.
+        settings = {"device_id": index, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
+        try:
+            inner = self._build([(_CUDA, settings), _CPU])
+        except Exception as error:
+            raise DeviceError(f"cuda:{index} failed to load ({error}); {fix}") from error
+        if _CUDA not in inner.get_providers():
+            raise DeviceError(f"cuda:{index} is listed but did not load; {fix}")
+        return inner
+
+    def _build(self, providers: list[Any]) -> Any:
+        onnxruntime = _onnxruntime()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
+        options.log_severity_level = _FATAL_ONLY
+        options.enable_mem_pattern = False  # it would keep a plan for every image size
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        return onnxruntime.InferenceSession(
+            self._content, options, providers, enable_fallback=False
+        )
+
+    def _abandon(self) -> None:
+        """In a forked child, destroying the parent's session would wait for threads that are gone."""
+        if self._inner is not None:
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._inner))
+        self._inner, self._lock = None, threading.Lock()
+
+
+_SESSIONS: weakref.WeakSet[Session] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for session in _SESSIONS:
+        session._abandon()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,1 @@
+"""Labelling, synthesis and training. Needs the `train` extra; the runtime never imports it."""

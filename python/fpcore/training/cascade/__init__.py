@@ -1,0 +1,1 @@
+"""Fits the classifier cascade on folders with masks, and compares its classifiers."""

@@ -1,0 +1,115 @@
+"""Automatic labels for real prints: a teacher's ridge flow, read with the Poincare index."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import cv2
+import numpy as np
+
+from fpcore.kernels import normalise
+from fpcore.labels import LabelledImage
+from fpcore.training import ridges
+from fpcore.training.flow import (
+    Array,
+    Depth,
+    core_direction,
+    delta_arms,
+    is_peaked,
+    is_tented,
+    sample,
+    singularities,
+    smooth,
+)
+from fpcore.training.master import DOUBTFUL_PAIR_PX, Mark, Master, at_cells, ridge_bytes, with_roles
+from fpcore.training.teacher import Lesson
+
+# A core and a delta closer than this are a flaw in the flow.
+_FLAW_PX = 12
+_EDGE_PX = 8
+# Mean agreement of the teacher's views around a point that can be trusted.
+_AGREEMENT = 0.93
+
+
+def label(grey: Array, lesson: Lesson) -> Master:
+    # The teacher takes the holes punched in cards for ridge area.
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (31, 31))
+    holes = cv2.morphologyEx((grey < 40).astype(np.uint8), cv2.MORPH_OPEN, disc)
+    inside = lesson.mask & (holes == 0)
+    depth = Depth(inside)
+    marks = with_roles(_marks(lesson.flow, depth))
+    period = float(np.median(lesson.period[lesson.mask])) if lesson.mask.any() else 9.0
+    return Master(
+        grey=grey,
+        marks=marks,
+        area=inside.astype(np.uint8) * 255,
+        pattern=_pattern(marks, lesson.flow, depth),
+        ridges=ridge_bytes(ridges.clean(normalise(grey), lesson.flow, period)),
+        flow=at_cells(lesson.flow),
+        period=np.clip(at_cells(lesson.period), 5, 20),
+    )
+
+
+def _marks(flow: Array, depth: Depth) -> list[Mark]:
+    # More smoothing would push every core out through the top of its loop.
+    found = [(at, index) for at, index in singularities(smooth(flow, 1)) if depth(at) > 0]
+    cores, deltas = ([at for at, index in found if index * sign > 0] for sign in (1, -1))
+    doubtful = set()
+    for core, delta in sorted(product(cores, deltas), key=lambda pair: abs(pair[0] - pair[1])):
+        if core in cores and delta in deltas and abs(core - delta) < _FLAW_PX:
+            cores.remove(core)
+            deltas.remove(delta)
+        elif core in cores and delta in deltas and abs(core - delta) < DOUBTFUL_PAIR_PX:
+            doubtful |= {core, delta}
+    agreement = smooth(np.abs(flow), 10)
+
+    def sure(at: complex) -> bool:
+        agreed = float(sample(agreement, np.array(at))) > _AGREEMENT
+        possible = max(len(cores), len(deltas)) <= 2
+        return agreed and possible and at not in doubtful and depth(at) > _EDGE_PX
+
+    return [Mark("core", at, (core_direction(flow, at),), sure=sure(at)) for at in cores] + [
+        Mark("delta", at, delta_arms(flow, at), sure=sure(at)) for at in deltas
+    ]
+
+
+def _pattern(marks: Sequence[Mark], flow: Array, depth: Depth) -> str | None:
+    cores = [mark for mark in marks if mark.kind == "core"]
+    deltas = [mark for mark in marks if mark.kind == "delta"]
+    if not marks:
+        return "tented_arch" if is_peaked(flow, depth) else "arch"
+    if len(cores) == len(deltas) == 1 and is_tented(
+        cores[0].at, cores[0].directions[0], deltas[0].at
+    ):
+        return "tented_arch" if depth(cores[0].at) > 48 else None
+    if not all(core.sure for core in cores):
+        return None
+    if len(cores) != 1 or len(deltas) > 1:
+        return "whorl" if len(cores) == 2 else None
+    core = cores[0]
+    if deltas and abs(side := ((deltas[0].at - core.at) / core.directions[0]).imag) > 22:
+        return "right_loop" if side > 0 else "left_loop"
+    # With the delta out of view, the loop's side is where its ridges run off to.
+    at, heading = core.at, core.directions[0]
+    for _ in range(30):
+        at += 4 * heading
+        along = complex(np.sqrt(sample(flow, np.array(at)) + 1e-6))
+        heading = (along if (along / heading).real > 0 else -along) / abs(along)
+    if depth(core.at + 60j) < 0 or abs(at.real - core.at.real) < 20:
+        return None
+    return "right_loop" if at.real > core.at.real else "left_loop"
+
+
+def agreed_patterns(images: Sequence[LabelledImage]) -> list[LabelledImage]:
+    """Drops the pattern of a finger whose impressions were read differently."""
+    seen = defaultdict(set)
+    for image in images:
+        if image.pattern:
+            seen[image.finger or image.name].add(image.pattern)
+    return [
+        image if len(seen[image.finger or image.name]) == 1 else replace(image, pattern=None)
+        for image in images
+    ]

@@ -1,0 +1,106 @@
+"""What a finger leaves behind: how much of each pixel the ink, powder or sweat covers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from fpcore.training.flow import Array, smooth
+from fpcore.training.master import RIDGE_LEVELS
+from fpcore.training.render import clutter
+from fpcore.training.render.noise import Shape, clouds, noise, ramp, spread, streaks
+from fpcore.training.render.pose import Posed
+
+
+class Deposit(NamedTuple):
+    """`touch` is where skin met the surface, and `ridges` the clean signal under it."""
+
+    coverage: Array
+    touch: Array
+    ridges: Array
+
+
+def deposit(posed: Posed, spot: complex, latent: bool, rng: Generator) -> Deposit:
+    master, shape = posed.master, (posed.source.shape[0], posed.source.shape[1])
+    assert master.ridges is not None and master.area is not None
+    ridges = (posed.pixels(master.ridges, 128) - 128) / RIDGE_LEVELS
+    blur = int(spread(3, 25, rng)) | 1
+    area = touch = cv2.blur(posed.pixels(master.area, 0) / 255, (blur, blur))
+    window: Array | float = 1.0
+    if rng.random() < (0.75 if latent else 0.35):
+        radius = rng.uniform(55, 170)
+        centre = spot + complex(*rng.normal(0, radius / 2.2, 2))
+        window = ramp(clutter.oval(shape, centre, radius, rng) / spread(4, 45, rng))
+        touch = area * window
+    if not master.synthetic and rng.random() < (0.35 if latent else 0.45):
+        coverage = _as_inked(posed, shape, rng) * (touch if latent else window)
+    else:
+        if not master.synthetic and rng.random() < 0.6:  # keeps the skin's own irregularities
+            own = 255 - posed.pixels(master.grey, 255)
+            own -= cv2.blur(own, (13, 13))
+            own /= 1.5 * cv2.blur(np.abs(own), (25, 25)) + 2
+            part = rng.uniform(0.3, 1)
+            coverage = _inked(own * part + ridges * (1 - part), touch, latent, rng)
+        else:
+            coverage = _inked(ridges, touch, latent, rng)
+    if rng.random() < 0.4:
+        coverage *= 1 - _creases(shape, spot, rng)
+    for _ in range(rng.choice(3, p=[0.8, 0.12, 0.08])):  # the fine wrinkles of old skin
+        wrinkles = streaks(shape, spread(1, 2.2, rng), spread(6, 25, rng), rng)
+        coverage *= 1 - ramp((wrinkles - rng.uniform(0.6, 1.6)) * spread(0.6, 2, rng))
+    if rng.random() < (0.4 if latent else 0.2):
+        coverage = _smeared(coverage, shape, rng)
+    return Deposit(coverage, touch, ridges)
+
+
+def _as_inked(posed: Posed, shape: Shape, rng: Generator) -> Array:
+    """A real print's own ink, perhaps thinned."""
+    paper, darkest = np.percentile(posed.master.grey[::8, ::8], [93, 3]).tolist()
+    ink = (paper - posed.pixels(posed.master.grey, paper)) / max(paper - darkest, 20)
+    if rng.random() < 0.35:
+        ink *= ramp(
+            noise(shape, spread(1.2, 4, rng), rng) * 0.4 + clouds(shape, 32, rng) * 0.25 + 0.3
+        )
+    return np.asarray(np.clip(ink, 0, 1))
+
+
+def _inked(ridges: Array, touch: Array, latent: bool, rng: Generator) -> Array:
+    """Thresholds the ridges: pressure thickens them, and dry skin breaks them into dots."""
+    shape = (ridges.shape[0], ridges.shape[1])
+    pressure = float(np.clip(rng.normal(0, 0.5), -1.1, 0.9))
+    height = ridges + pressure + clouds(shape, spread(16, 64, rng), rng) * rng.uniform(0.05, 0.45)
+    height += noise(shape, spread(1.3, 3, rng), rng) * spread(0.12, 0.95 if latent else 0.7, rng)
+    height += noise(shape, spread(0.6, 1.1, rng), rng) * spread(0.04, 0.7 if latent else 0.35, rng)
+    if rng.random() < 0.3:  # pores
+        height -= 2 * ramp(2 * noise(shape, 1.2, rng) - rng.uniform(2.6, 4))
+    if rng.random() < 0.2:  # beads of sweat, or spots of ninhydrin
+        height += np.maximum(noise(shape, spread(2, 4, rng), rng) - rng.uniform(0, 1), 0) * 1.2
+    height -= (1 - touch) * rng.uniform(0.5, 2.5)
+    coverage = ramp(height * spread(0.35, 2.5, rng))
+    if rng.random() < 0.5:  # ink or powder in the valleys too
+        haze = ramp(clouds(shape, 45, rng) * rng.uniform(0, 0.25) + rng.uniform(-0.5, 0.1))
+        coverage += (1 - coverage) * haze
+    strength = ramp(clouds(shape, spread(8, 45, rng), rng) * rng.uniform(0, 0.25) + 0.42)
+    return np.asarray(coverage * strength * np.minimum(2 * touch, 1))
+
+
+def _creases(shape: Shape, spot: complex, rng: Generator) -> Array:
+    canvas, along = np.zeros(shape, np.uint8), clutter.heading(rng)
+    steps = np.linspace(-1, 1, 7)
+    for _ in range(int(spread(1, 22, rng))):
+        turn = along * np.exp(0.25j * rng.normal()) * (1j if rng.random() < 0.25 else 1)
+        path = (steps + 0.1j * rng.normal() * steps**2) * turn * spread(15, 160, rng)
+        clutter.stroke(canvas, path + spot + complex(*rng.normal(0, 85, 2)), spread(1, 7, rng))
+    worn = ramp(noise(shape, 3, rng) * 0.3 + rng.uniform(0.3, 0.9))
+    return np.asarray(smooth(canvas, 0.9) / 255 * worn)
+
+
+def _smeared(coverage: Array, shape: Shape, rng: Generator) -> Array:
+    """Patches where the finger slid, or left too much."""
+    where = ramp((clouds(shape, spread(11, 45, rng), rng) - rng.uniform(0.5, 1.5)) * 2)
+    marks = streaks(shape, spread(1, 3, rng), spread(1, 10, rng), rng) * spread(0.02, 0.2, rng)
+    blot = cv2.blur(coverage, (19, 19)) * (rng.uniform(0.2, 2.2) + marks)
+    return np.asarray(coverage + where * (np.clip(blot, 0, 1) - coverage))

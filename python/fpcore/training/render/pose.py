@@ -1,0 +1,114 @@
+"""Places a master in a picture: turned, mirrored, scaled, and stretched as skin is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from fpcore.conventions import CELL_PX, Role
+from fpcore.training.flow import Array, as_complex, as_pairs, positions, sample, unit
+from fpcore.training.master import Mark, Master
+from fpcore.training.render.noise import Shape
+
+_MIRRORED_ROLE: dict[Role | None, Role | None] = {"left": "right", "right": "left"}
+
+
+class Pose:
+    """A smooth map from the picture's pixels to the master's, which takes `spot` to `anchor`."""
+
+    def __init__(self, spot: complex, anchor: complex, scale: float, rng: Generator) -> None:
+        self.mirrored = bool(rng.random() < 0.5)
+        # Any rotation must work, but most prints arrive roughly upright.
+        turn = rng.normal(0, 0.3) if rng.random() < 0.3 else rng.uniform(-np.pi, np.pi)
+        self._turn = complex(np.exp(1j * turn)) / scale
+        self._shear = complex(
+            *rng.normal(0, 0.03 if rng.random() < 0.65 else 0.08, 2).clip(-0.16, 0.16)
+        )
+        self._spot, self._anchor = spot, anchor
+        waves = np.exp(2j * np.pi * rng.random(3)) * 2 * np.pi / rng.uniform(130, 450, 3) / scale
+        slopes = (rng.normal(size=3) + 1j * rng.normal(size=3)) * rng.uniform(0, 0.05)
+        phases = rng.uniform(0, 2 * np.pi, 3)
+        self._ripples = list(
+            zip(waves.tolist(), (slopes / abs(waves)).tolist(), phases.tolist(), strict=True)
+        )
+
+    def _bend(self, z: Any) -> Any:
+        bend = self._shear * z.conjugate()
+        for wave, height, phase in self._ripples:
+            bend = bend + height * np.sin((z * wave).real + phase)
+        return bend
+
+    def _flip(self, z: Any) -> Any:
+        return -z.conjugate() if self.mirrored else z
+
+    def to_master(self, at: Any) -> Any:
+        z = at - self._spot
+        return self._anchor + self._flip((z + self._bend(z)) * self._turn)
+
+    def to_picture(self, at: Any) -> Any:
+        z = straight = self._flip(at - self._anchor) / self._turn
+        for _ in range(6):
+            z = straight - self._bend(z)
+        return z + self._spot
+
+
+@dataclass(frozen=True)
+class Posed:
+    """A master and its labels in the picture's frame. `flow` and `period` are by cell."""
+
+    master: Master
+    source: Array
+    marks: tuple[Mark, ...]
+    flow: Array | None = None
+    period: Array | None = None
+
+    def pixels(self, image: Array, outside: float) -> Array:
+        """One of the master's full-size images, as float."""
+        read = cv2.remap(image, self.source, None, cv2.INTER_LINEAR, borderValue=outside)
+        return np.asarray(read, np.float32)
+
+
+def place(master: Master, pose: Pose, shape: Shape) -> Posed:
+    # One more cell all round, so that enlarging and differencing are exact at the edges too.
+    centres = positions(shape[0] + 2 * CELL_PX, shape[1] + 2 * CELL_PX, CELL_PX) - CELL_PX * (
+        1 + 1j
+    )
+    cells = pose.to_master(centres)
+    source = cv2.resize(as_pairs(cells), None, fx=CELL_PX, fy=CELL_PX)
+    posed = Posed(
+        master,
+        source[CELL_PX:-CELL_PX, CELL_PX:-CELL_PX],
+        _moved(master.marks or (), pose),
+    )
+    if master.flow is None or master.period is None:
+        return posed
+    across = (cells[1:-1, 2:] - cells[1:-1, :-2]) / (2 * CELL_PX)
+    down = (cells[2:, 1:-1] - cells[:-2, 1:-1]) / (2 * CELL_PX)
+    area = (across.conj() * down).imag
+
+    def carried(direction: Any) -> Any:
+        """Through the inverse of the map's Jacobian."""
+        return ((direction.conjugate() * down).imag + 1j * (across.conj() * direction).imag) / area
+
+    at = (cells[1:-1, 1:-1] - (CELL_PX - 1) / 2 * (1 + 1j)) / CELL_PX
+    flow = as_complex(sample(as_pairs(master.flow), at))
+    half = np.angle(flow) / 2
+    along = carried(np.cos(half) + 1j * np.sin(half))
+    period = sample(master.period, at) / np.abs(area * along)
+    return replace(posed, flow=unit(along) ** 2 * np.abs(flow), period=period)
+
+
+def _moved(marks: tuple[Mark, ...], pose: Pose) -> tuple[Mark, ...]:
+    tips = [mark.at + 12 * step for mark in marks for step in (0, *mark.directions)]
+    moved = iter(pose.to_picture(np.array(tips, complex)).tolist())
+    result = []
+    for mark in marks:
+        at = next(moved)
+        directions = tuple(complex(unit(next(moved) - at)) for _ in mark.directions)
+        role = _MIRRORED_ROLE.get(mark.role, mark.role) if pose.mirrored else mark.role
+        result.append(replace(mark, at=at, directions=directions, role=role))
+    return tuple(result)

@@ -1,0 +1,121 @@
+"""The labels of a rendered picture. Only what stayed visible counts as ridge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from fpcore.conventions import CELL_PX
+from fpcore.training.flow import Array, smooth
+from fpcore.training.master import Mark
+from fpcore.training.render.deposit import Deposit
+from fpcore.training.render.pose import Posed
+
+# Correlation between the picture and the clean ridges: seen above the first, lost below the second.
+_SEEN, _LOST = 0.31, 0.19
+# Added to the picture's energy, so that ridges of a grey level or two count for less.
+_FAINT = 0.25
+# A gap this wide, in cells, such as a marker stroke, still belongs to the ridge area.
+_BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
+_SPECK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+@dataclass
+class Truth:
+    """By cell. `area` is 1, 0 or NaN for unknown.
+
+    `judged` is where the absence of a mark means that there is no point, and `traced` is where
+    `flow` and `period` hold.
+    """
+
+    area: Array
+    judged: Array
+    traced: Array
+    flow: Array
+    period: Array
+    marks: list[Mark] = field(default_factory=list)
+
+    @classmethod
+    def empty(cls, height: int, width: int) -> Truth:
+        cells = (height // CELL_PX, width // CELL_PX)
+        return cls(
+            area=np.zeros(cells, np.float32),
+            judged=np.ones(cells, bool),
+            traced=np.zeros(cells, bool),
+            flow=np.zeros(cells, np.complex64),
+            period=np.ones(cells, np.float32),
+        )
+
+
+def by_cell(image: Array) -> Array:
+    return np.asarray(
+        cv2.resize(image, None, fx=1 / CELL_PX, fy=1 / CELL_PX, interpolation=cv2.INTER_AREA)
+    )
+
+
+def _at(cells: Array, at: complex) -> float:
+    row, column = (
+        min(max(int(v // CELL_PX), 0), n - 1)
+        for v, n in zip((at.imag, at.real), cells.shape, strict=True)
+    )
+    return float(cells[row, column])
+
+
+def _inside(at: complex, cells: Array, margin: float) -> bool:
+    height, width = (n * CELL_PX - 1 for n in cells.shape)
+    return margin <= at.real <= width - margin and margin <= at.imag <= height - margin
+
+
+def _closed(cells: Array) -> Array:
+    joined = cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, _SPECK)
+    return np.asarray(cv2.morphologyEx(joined, cv2.MORPH_CLOSE, _BRIDGE) > 0)
+
+
+def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]]) -> Truth:
+    truth = Truth.empty(*normalised.shape)
+    energy = smooth(by_cell(normalised**2), 2) + _FAINT
+    touches = [by_cell(laid.touch) for _, laid in prints]
+    overlap = np.sum([touch > 0.3 for touch in touches], axis=0) > 1
+    for (posed, laid), touch in zip(prints, touches, strict=True):
+        assert posed.flow is not None and posed.period is not None
+        clarity = np.abs(smooth(by_cell(normalised * laid.ridges), 2)) / np.sqrt(energy / 2)
+        seen = _closed((clarity > _SEEN) & (touch > 0.3)) & (touch > 0.45)
+        maybe = _closed((clarity > _LOST) & (touch > 0.25)) | seen
+        truth.area[maybe & (truth.area == 0)] = np.nan
+        truth.area[seen] = 1
+        # Flow and points can be inferred under a blot, if enough around it shows.
+        around, near = smooth((seen + 1.0 * maybe) / 2, 7), smooth(touch, 2)
+        alone = (maybe | (around > 0.33)) & (touch > 0.4) & ~overlap
+        truth.traced |= alone
+        truth.flow[alone], truth.period[alone] = posed.flow[alone], posed.period[alone]
+        for mark in posed.marks:
+            if (
+                _inside(mark.at, seen, -2)
+                and _at(near, mark.at) > 0.35
+                and _at(around, mark.at) > 0.04
+            ):
+                clear = _at(around, mark.at) > 0.33 and _at(near, mark.at) > 0.65
+                clear = clear and _inside(mark.at, seen, 6) and not _at(overlap, mark.at)
+                truth.marks.append(replace(mark, sure=mark.sure and clear))
+    return truth
+
+
+def transcribe(posed: Posed) -> Truth:
+    """The labels of an image that was only moved, not rendered."""
+    master = posed.master
+    truth = Truth.empty(posed.source.shape[0], posed.source.shape[1])
+    truth.area[:] = np.nan
+    if master.area is not None:
+        area = by_cell(posed.pixels(master.area, 128))
+        truth.area[area > 200], truth.area[area < 55] = 1, 0
+    if master.marks is None:
+        truth.judged = truth.area == 0
+    truth.marks = [
+        replace(mark, sure=mark.sure and _inside(mark.at, truth.area, 0))
+        for mark in posed.marks
+        if _inside(mark.at, truth.area, -10)
+    ]
+    return truth

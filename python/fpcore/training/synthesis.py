@@ -1,0 +1,163 @@
+"""Synthetic prints with exact labels.
+
+The flow is a quadratic differential: arcs over the finger's last crease, with a zero for each
+core, a pole for each delta, and their mirror images in the crease to keep it level.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from fpcore.conventions import CELL_PX
+from fpcore.training.flow import (
+    Array,
+    Depth,
+    core_direction,
+    delta_arms,
+    is_peaked,
+    is_tented,
+    positions,
+    smooth,
+    unit,
+)
+from fpcore.training.master import DOUBTFUL_PAIR_PX, Mark, Master, at_cells, ridge_bytes, with_roles
+from fpcore.training.ridges import grow
+
+_HEIGHT = 512
+# Ridges are grown on a smaller canvas, at this period, and then enlarged.
+_GROWN_PERIOD = 4.6
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Positions are relative to the centre of the pattern. `blunt` melts a core into a delta."""
+
+    cores: tuple[complex, ...]
+    deltas: tuple[complex, ...]
+    blunt: float = 0.0
+
+
+def _below(distance: float, degrees_right: float) -> complex:
+    return complex(distance * 1j * np.exp(-1j * np.radians(degrees_right)))
+
+
+def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
+    if pattern == "arch":
+        gap = _below(rng.uniform(25, 130), rng.normal(0, 10))
+        return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + rng.uniform(24, 75) ** 2)
+    if pattern == "tented_arch":
+        kind, gap = rng.random(), _below(rng.uniform(25, 90), rng.normal(0, 5))
+        if kind < 0.25:  # the ridges meet at an angle, with no core
+            return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + rng.uniform(6, 30) ** 2)
+        if kind < 0.65:  # a loop too small to count as one
+            gap = _below(rng.uniform(14, 40), rng.normal(0, 28))
+        return _Layout((0j,), (gap,))
+    if pattern == "whorl":
+        apart = rng.choice([rng.uniform(6, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
+        half = _below(apart / 2, rng.normal(0, 28))
+        reach = [rng.uniform(75, 190) + 0.35 * apart for _ in range(2)]
+        deltas = _below(reach[0], -rng.uniform(36, 62)), _below(reach[1], rng.uniform(36, 62))
+        return _Layout((-half, half), deltas)
+    side = 1 if pattern == "left_loop" else -1  # a left loop opens left, so its delta is right
+    return _Layout((0j,), (_below(rng.uniform(38, 200), side * rng.uniform(15, 42)),))
+
+
+def _waviness(at: Array, rng: np.random.Generator, wavelength: float) -> Array:
+    """A smooth random surface of about unit height."""
+    waves = 2 * np.pi / wavelength * (rng.normal(size=5) + 1j * rng.normal(size=5)) / 1.4
+    phases = rng.uniform(0, 2 * np.pi, 5)
+    parts = [
+        np.sin((at * w).real + p) for w, p in zip(waves.tolist(), phases.tolist(), strict=True)
+    ]
+    return np.asarray(np.sum(parts, axis=0) / 1.6)
+
+
+def _flow(at: Array, layout: _Layout, rng: np.random.Generator) -> Array:
+    crease = max(delta.imag for delta in layout.deltas) + rng.uniform(45, 120)
+    half_width, steepness = rng.uniform(300, 380), rng.uniform(0.9, 1.4)
+    # Fingers are taller than the formula's circles: work in a squashed plane, then stretch.
+    tall = rng.uniform(1.0, 1.5) if len(layout.cores) == 2 else rng.uniform(1.25, 1.9)
+
+    def squashed(z: Any) -> Any:
+        return z.real + 1j * np.minimum(z.imag - crease, 0) / tall
+
+    over = squashed(at)
+    flow = np.exp(2j * steepness * np.angle(half_width**2 - (over - rng.normal(0, 20)) ** 2))
+    for core, delta in zip(layout.cores, layout.deltas, strict=True):
+        c, d, blunt = squashed(core), squashed(delta), layout.blunt / tall**2
+        flow *= unit((over - c) * np.conj(over - d) + blunt)
+        flow *= unit((over - np.conj(c)) * (np.conj(over) - d) + blunt)
+    along = np.sqrt(flow)
+    flow = unit(along.real + 1j * tall * along.imag) ** 2
+    twist = _waviness(at, rng, 520) * 0.17 + _waviness(at, rng, 170) * 0.07
+    if len(layout.cores) == 1 and not layout.blunt:
+        # The formula lays a loop on its side; on a finger it leans less than its delta does.
+        wanted = 1j * np.exp(-1j * np.angle(layout.deltas[0] / 1j) * rng.uniform(0.3, 1.1))
+        lean = np.angle(wanted / core_direction(flow, -at[0, 0]))
+        twist += lean * np.exp(-((np.abs(at - 30 * wanted) / rng.uniform(90, 150)) ** 2))
+    if len(layout.cores) == 2:  # turns rings into a spiral, and two loops around each other
+        twist += rng.normal(0, 0.3) * np.exp(-((np.abs(at) / rng.uniform(40, 110)) ** 2))
+    return np.asarray(flow * np.exp(1j * twist), np.complex64)
+
+
+def _contact(at: Array, width: int, rolled: bool, rng: np.random.Generator) -> Array:
+    """A plain print is an oval; a rolled one is wide, with a straight base."""
+    half_width, half_height = (
+        width / 2 * rng.uniform(0.82, 0.97),
+        _HEIGHT / 2 * rng.uniform(0.8, 0.97),
+    )
+    power = np.where(at.imag < 0, rng.uniform(2.0, 2.8), 5.0 if rolled else 2.6)
+    reach = np.abs(at.real / half_width) ** power + np.abs(at.imag / half_height) ** power
+    return np.asarray(reach < 0.93 + 0.06 * _waviness(at, rng, 160))
+
+
+def _looks_tented(flow: Array, layout: _Layout, centre: complex, depth: Depth) -> bool:
+    """By the rules that label real prints, so that both teach the same classes."""
+    if layout.blunt:
+        return is_peaked(flow, depth)
+    return len(layout.cores) == 1 and is_tented(
+        centre, core_direction(flow, centre), centre + layout.deltas[0]
+    )
+
+
+def synthesise(pattern: str, rolled: bool, rng: np.random.Generator) -> Master:
+    width = 512 if rolled else 320
+    at = positions(_HEIGHT, width)
+    middle = complex(width / 2, _HEIGHT / 2)
+    centre = middle + complex(rng.normal(0, 14), rng.uniform(-65, -10))
+    inside = _contact(at - middle, width, rolled, rng)
+    depth = Depth(inside)
+    while True:
+        layout = _layout(pattern, rng)
+        flow = _flow(at - centre, layout, rng)
+        if _looks_tented(flow, layout, centre, depth) == (pattern == "tented_arch"):
+            break
+
+    wanted = rng.uniform(8.0, 10.8)
+    small = [8 * round(n * _GROWN_PERIOD / wanted / 8) for n in (width, _HEIGHT)]
+    period = _GROWN_PERIOD * np.sqrt(width * _HEIGHT / np.prod(small))
+    phase = np.angle(flow)
+    coarse = [cv2.resize(f(phase), small, interpolation=cv2.INTER_AREA) for f in (np.cos, np.sin)]
+    grown = grow(coarse[0] + 1j * coarse[1], _GROWN_PERIOD, rng)
+    ridges = cv2.resize(grown, (width, _HEIGHT), interpolation=cv2.INTER_LANCZOS4)
+
+    marks = [Mark("core", centre + c, (core_direction(flow, centre + c),)) for c in layout.cores]
+    marks += [Mark("delta", centre + d, delta_arms(flow, centre + d)) for d in layout.deltas]
+    if pattern == "tented_arch" and (layout.blunt or abs(layout.deltas[0]) < DOUBTFUL_PAIR_PX):
+        marks = [replace(mark, sure=False) for mark in marks]
+    shown = [m for m in with_roles(marks) if pattern != "arch" and depth(m.at) > -16]
+    ink = smooth(inside, 3) / (1 + np.exp(-4 * ridges))
+    return Master(
+        grey=np.asarray(245 - 205 * ink, np.uint8),
+        marks=tuple(shown),
+        area=inside.astype(np.uint8) * 255,
+        pattern=pattern,
+        ridges=ridge_bytes(ridges),
+        flow=unit(at_cells(flow)),
+        period=np.full((_HEIGHT // CELL_PX, width // CELL_PX), period, np.float32),
+        synthetic=True,
+    )

@@ -1,0 +1,136 @@
+"""Plain NumPy and SciPy versions of the kernels, written from their documented definitions."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from skimage.feature import graycomatrix, graycoprops
+
+
+def normalise(grey):
+    grey = grey.astype(float)
+    detail = grey - ndimage.uniform_filter(grey, 15, mode="nearest")
+    return np.clip(detail / (ndimage.uniform_filter(abs(detail), 31, mode="nearest") + 4), -4, 4)
+
+
+def decode_grid(grid, threshold, stride):
+    ys, xs = np.nonzero(grid[0] >= np.float32(threshold))
+    centres = (np.stack([xs, ys]) + 0.5) * stride - 0.5
+    return np.vstack([centres + grid[1:, ys, xs], grid[0, ys, xs]]).T
+
+
+def nms(proposals, radius, limit):
+    left, kept = np.argsort(-proposals[:, 2], kind="stable"), []
+    while len(left) and len(kept) < limit:
+        kept.append(left[0])
+        left = left[1:][np.hypot(*(proposals[left[1:], :2] - proposals[left[0], :2]).T) >= radius]
+    return kept
+
+
+def roi_align(features, box, bins, scale, samples):
+    steps = (np.arange(bins * samples) + 0.5) / (bins * samples)
+    xs, ys = ((low + steps * (high - low)) * scale - 0.5 for low, high in (box[::2], box[1::2]))
+    y, x = np.meshgrid(ys, xs, indexing="ij")
+    on_map = (y >= -1) & (y <= features.shape[1]) & (x >= -1) & (x <= features.shape[2])
+    read = [ndimage.map_coordinates(plane, [y, x], order=1, mode="nearest") for plane in features]
+    return (np.array(read) * on_map).reshape(-1, bins, samples, bins, samples).mean(axis=(2, 4))
+
+
+def label_regions(mask, join, largest_hole, smallest_area):
+    frame = join + 1
+    closed = ndimage.binary_closing(np.pad(mask, frame), np.ones((2 * join + 1,) * 2))
+    gaps, _ = ndimage.label(~closed)
+    filled = closed | ((np.bincount(gaps.ravel()) <= largest_hole)[gaps] & (gaps != gaps[0, 0]))
+    labels, count = ndimage.label(filled[frame:-frame, frame:-frame])
+    areas, result = np.bincount(labels.ravel()), np.zeros(mask.shape, int)
+    kept = [label for label in range(1, count + 1) if areas[label] >= smallest_area]
+    for number, label in enumerate(sorted(kept, key=lambda label: -areas[label]), 1):
+        result[labels == label] = number
+    return result
+
+
+def windows(image, block, step):
+    return np.lib.stride_tricks.sliding_window_view(image, (block, block))[::step, ::step]
+
+
+def glcm(grey, block, step):
+    blocks = windows(grey // 16, block, step)
+    result = np.zeros((2, *blocks.shape[:2]))
+    for at in np.ndindex(blocks.shape[:2]):
+        matrix = graycomatrix(
+            blocks[at].copy(), [1], [0, np.pi / 2], 16, symmetric=True, normed=True
+        )
+        result[:, *at] = [graycoprops(matrix, name).mean() for name in ("homogeneity", "energy")]
+    return {"glcm_idm": result[0], "glcm_energy": result[1]}
+
+
+def _saliency(grey):
+    rows, columns = (np.arange(n) * min(n, 64) // n for n in grey.shape)
+    bins = rows[:, None] * (columns[-1] + 1) + columns
+    small = np.bincount(bins.ravel(), grey.ravel()) / np.bincount(bins.ravel())
+    spectrum = np.fft.fft2(small.reshape(rows[-1] + 1, -1))
+    expected = ndimage.uniform_filter(np.log1p(abs(spectrum)), 3, mode="wrap")
+    surprise = abs(np.fft.ifft2(spectrum / np.exp(expected))) ** 2
+    salient = ndimage.gaussian_filter(surprise, 2.5, mode="wrap", radius=7)
+    return (salient / salient.mean()).ravel()[bins]
+
+
+def _ridge_band(grey, block, step):
+    at = np.arange(block)
+    window = np.sin(np.pi * (at + 0.5) / block) * np.pi / (2 * block)
+    waves = np.array(
+        [
+            u + 1j * v
+            for v in range(6)
+            for u in range(-5, 6)
+            if 4 <= u * u + v * v <= 29 and (v or u > 0)
+        ]
+    )
+    phases = waves.real[:, None, None] * at + waves.imag[:, None, None] * at[:, None]
+    basis = np.exp(2j * np.pi * phases / 32) * np.outer(window, window)
+    power = abs(np.einsum("rcyx,kyx->rck", windows(normalise(grey), block, step), basis)) ** 2
+    energy = power.sum(axis=2)
+    flow = power @ (waves / abs(waves)) ** 2 / (energy + 1e-3)
+    own = {"energy": energy, "peak": power.max(axis=2), "coherence": abs(flow)}
+    result = {f"band_{name}": values for name, values in own.items()}
+    result["band_period"] = 32 * energy / (power @ abs(waves) + 1e-3)
+    for prefix, size in (("near", 3), ("far", 7)):
+        inside = ndimage.uniform_filter(np.ones(energy.shape), size, mode="constant")
+        for name, values in (own | {"flow": flow}).items():
+            result[f"{prefix}_{name}"] = (
+                abs(ndimage.uniform_filter(values, size, mode="constant")) / inside
+            )
+    return result
+
+
+def block_features(image, block, step):
+    def mean(values, weights=1 / block**2):
+        return (windows(values.astype(float), block, step) * weights).sum(axis=(2, 3))
+
+    eight_bit = np.asarray(Image.fromarray(image).convert("L"))
+    grey = eight_bit.astype(float)
+    variance, salient = windows(grey, block, step).var(axis=(2, 3)), _saliency(grey)
+    dark = grey < grey.mean()
+    dark_around = ndimage.convolve(dark.astype(int), np.ones((3, 3), int), mode="nearest")
+
+    bell = np.exp(-0.5 * ((np.arange(block) - (block - 1) / 2) / (block / 4)) ** 2)
+    bell = np.outer(bell, bell) / bell.sum() ** 2
+    across, down = (ndimage.sobel(grey, axis, mode="nearest") for axis in (1, 0))
+    doubled = mean(down**2 - across**2, bell) + 2j * mean(across * down, bell)
+
+    lifted = np.asarray(Image.fromarray(image).convert("RGB")) + 16.0
+    dominant = lifted.mean(axis=(0, 1))
+    apart = lifted / lifted.sum(axis=2, keepdims=True) - dominant / dominant.sum()
+    return {
+        "saliency": mean(salient),
+        "saliency_count": mean(salient > 3),
+        "mean": mean(grey),
+        "variance": variance,
+        "relative_mean": mean(grey) - grey.mean(),
+        "relative_variance": variance / (grey.var() + 1),
+        "ridge_cluster": mean(dark & (dark_around >= 5)),
+        "orientation": np.angle(doubled, deg=True) / 2 % 180,
+        "coherence": abs(doubled) / (mean(across**2 + down**2, bell) + 1),
+        "colour_map": mean(abs(apart[..., 0]) + abs(apart[..., 2]) > 0.04),
+        **glcm(eight_bit, block, step),
+        **_ridge_band(eight_bit, block, step),
+    }

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import fpcore
+from fpcore.training.synthesis import synthesise
+from helpers import at_dpi, degrees_apart, position
+
+
+def turned(pixels, angle):
+    return np.asarray(
+        Image.fromarray(pixels).rotate(
+            angle, Image.Resampling.BICUBIC, True, fillcolor=int(pixels[0, 0])
+        )
+    )
+
+
+@pytest.mark.parametrize(("angle", "dpi"), [(0, 500), (70, 500), (200, 1000), (310, 400)])
+def test_an_aligned_print_has_its_reference_in_the_middle_pointing_down(loop, angle, dpi):
+    image = at_dpi(turned(loop, angle), dpi)
+    result = fpcore.detect(image, dpi)
+    aligned, transform = fpcore.align(image, result)
+    assert transform.apply(result.reference) == pytest.approx([255.5, 255.5, 270])
+    again = fpcore.detect(aligned)
+    assert abs(position(again.reference) - (255.5 + 255.5j)) < 5
+    assert degrees_apart(again.reference.angle, 270) < 8
+    assert transform.apply([position(result.deltas[0]).real, result.deltas[0].y]) == pytest.approx(
+        [again.deltas[0].x, again.deltas[0].y], abs=5
+    )
+
+
+@pytest.mark.parametrize("dpi", [500, 1000, 1600])
+def test_the_transform_moves_points_exactly_as_it_moves_pixels(loop, dpi):
+    image = at_dpi(loop, dpi)
+    result = fpcore.detect(image, dpi)
+    y, x = np.indices(image.shape)
+    spot = np.array([0.3 * image.shape[1], 0.6 * image.shape[0]])
+    dot = 255 * np.exp(-((x - spot[0]) ** 2 + (y - spot[1]) ** 2) / (dpi / 100) ** 2)
+    aligned, transform = fpcore.align(dot, result)
+    centre = [np.average(axis, weights=aligned) for axis in np.indices(aligned.shape)[::-1]]
+    assert centre == pytest.approx(transform.apply(spot), abs=0.1)
+    assert transform.inverse.apply(transform.apply([[*spot, 10]]))[0] == pytest.approx([*spot, 10])
+
+
+def test_an_arch_has_a_reference_that_follows_the_finger():
+    arch = synthesise("arch", False, np.random.default_rng(1001)).grey
+    upright, sideways = fpcore.detect(arch), fpcore.detect(np.rot90(arch))
+    assert upright.points == ()
+    x, y, angle = upright.reference
+    assert abs(position(sideways.reference) - complex(y, arch.shape[1] - 1 - x)) < 10
+    assert degrees_apart(angle, 270) < 20
+    assert degrees_apart(sideways.reference.angle, angle + 90) < 10
+
+
+def test_align_and_draw_refuse_what_does_not_belong_together(loop, whorl, loop_result):
+    for call in (fpcore.align, fpcore.draw):
+        with pytest.raises(fpcore.InputError, match="image that the result came from"):
+            call(whorl, loop_result)
+    with pytest.raises(fpcore.InputError, match="no print"):
+        fpcore.align(loop * 0, fpcore.detect(loop * 0))
+    with pytest.raises(fpcore.InputError, match=r"result\.prints"):
+        fpcore.align(loop, loop_result, fpcore.detect(whorl).prints[0])
+
+
+@pytest.mark.parametrize("dpi", [250, 500, 2000])
+def test_a_core_is_drawn_with_its_direction_at_any_size(loop, dpi):
+    image = at_dpi(loop, dpi)
+    result = fpcore.detect(image, dpi)
+    red, green, blue = np.asarray(fpcore.draw(image, result), int).transpose(2, 0, 1)
+    ys, xs = np.nonzero((red > 200) & (green < 80) & (blue < 30))
+    core = result.cores[0]
+    from_core = xs - core.x - 1j * (ys - core.y)
+    tip = from_core[np.argmax(abs(from_core))]
+    assert abs(tip) > 0.05 * dpi
+    assert degrees_apart(np.angle(tip, deg=True), core.angle) < 10
+
+
+def test_an_area_is_drawn_as_a_tint_over_its_mask(latent):
+    area = fpcore.segment(latent)
+    picture = np.asarray(fpcore.draw(latent, area), int)
+    assert ((picture[..., 0] > picture[..., 2]) == area.mask).mean() > 0.98

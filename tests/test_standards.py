@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import nistitl
+import numpy as np
+import pytest
+
+import fpcore
+from fpcore import Box, Point, Print, Reference, Result, standards
+from helpers import tagged_record, transaction
+
+CORE = Point("core", 328, 319, 0.9, "upper", angle=242)
+DELTA = Point("delta", 432, 445, 0.9, "right", arms=(95, 221, 335))
+WHOLE = Box(0, 0, 800, 768)
+
+
+def result_of(*points, box=WHOLE, outline=(), dpi=500, chances=(0, 0, 1, 0, 0)):
+    one = Print(points, "left_loop", Reference(0, 0, 270), 1, box, outline, chances)
+    return Result(points, (one,), 800, 768, dpi, "argument", "test")
+
+
+def test_golden_vectors():
+    result = result_of(CORE, DELTA)
+    assert standards.to_iso(result) == bytes.fromhex(
+        "0012 0002 0012 01 4148 013f ac 01 41b0 01bd 44 9d ee"
+    )
+    assert standards.to_incits(result) == bytes.fromhex(
+        "0012 0002 0012 41 0148 013f 79 41 01b0 01bd 30 6f a8"
+    )
+    assert standards.to_iso(result, inclusive_length=False)[:6] == bytes.fromhex("0012 0002 000e")
+    assert standards.to_efs(result) == {
+        "9.300": "4064\x1f3901\x1f0\x1f0",
+        "9.307": "LS",
+        "9.320": "1666\x1f1621\x1f242",
+        "9.321": "2195\x1f2261\x1f95\x1f221\x1f335\x1fR",
+    }
+
+
+def test_none_found():
+    empty = fpcore.detect(np.zeros((768, 800)))
+    assert (
+        standards.to_iso(empty)
+        == standards.to_incits(empty)
+        == bytes.fromhex("0006 0002 0006 00 00")
+    )
+    assert standards.to_efs(empty) == {
+        "9.300": "4064\x1f3901\x1f0\x1f0",
+        "9.307": "UC",
+        "9.325": "Y",
+        "9.326": "Y",
+    }
+
+
+def test_angles_are_rounded_and_then_wrapped():
+    result = result_of(replace(CORE, angle=359.6))
+    assert standards.to_iso(result)[-2] == standards.to_incits(result)[-2] == 0
+    assert standards.to_efs(result)["9.320"].endswith("\x1f0")
+
+
+def test_a_point_without_angles():
+    result = result_of(DELTA, replace(DELTA, arms=None))
+    assert standards.to_iso(result)[7:] == bytes.fromhex("02 41b0 01bd 44 9d ee 01b0 01bd")
+    assert standards.to_incits(result)[7:] == bytes.fromhex("02 01b0 01bd 01b0 01bd")
+    assert standards.to_efs(result)["9.321"].endswith("2261\x1f\x1f\x1f\x1fR")
+
+
+def test_a_coordinate_that_does_not_fit_is_refused():
+    with pytest.raises(fpcore.InputError, match="16384"):
+        standards.to_iso(result_of(replace(CORE, x=16384)))
+
+
+def test_efs_lengths_are_physical_and_relative_to_the_region():
+    fields = standards.to_efs(
+        result_of(CORE, box=Box(100, 200, 700, 700), dpi=1000, chances=(0, 0.3, 0.7, 0, 0))
+    )
+    assert fields["9.300"] == "1524\x1f1270\x1f254\x1f508"
+    assert fields["9.320"] == "579\x1f302\x1f242"
+    assert fields["9.307"] == "LS\x1eAU\x1fTA"
+
+
+def test_efs_fields_of_each_print_read_back_with_nistitl(loop, whorl):
+    result = fpcore.detect(np.hstack([loop, whorl]))
+    assert standards.to_efs(result) == standards.to_efs(result, result.prints[0])
+    for one in result.prints:
+        fields = [(int(tag[2:]), text) for tag, text in standards.to_efs(result, one).items()]
+        message = nistitl.Message()
+        message.parse(transaction([(9, tagged_record(9, [(2, 0), (3, 1), (4, "U"), *fields]))]))
+        *rectangle, polygon = message[1][300].value[0]
+        width, height, left, top = map(int, rectangle)
+        vertices = np.array([vertex.split(",") for vertex in polygon.split("-")], int)
+        assert 3 <= len(vertices) <= 99
+        assert (*vertices.min(axis=0), *vertices.max(axis=0)) == pytest.approx(
+            (0, 0, width, height), abs=6
+        )
+        for point, (x, y, angle) in zip(one.cores, message[1][320].value, strict=True):
+            read = ((int(x) + left) / 5.08, (int(y) + top) / 5.08, int(angle))
+            assert read == pytest.approx((point.x, point.y, point.angle), abs=0.51)
+        assert len(message[1][321].value) == len(one.deltas)

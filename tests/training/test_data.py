@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from fpcore import kernels
+from fpcore.conventions import PATTERNS
+from fpcore.coordinates import degrees
+from fpcore.labels import read_folder
+from fpcore.training import corpus, labelling, master
+from fpcore.training.flow import positions, sample, singularities
+from fpcore.training.render.pose import Pose, place
+from fpcore.training.render.renderer import Renderer
+from fpcore.training.synthesis import synthesise
+from fpcore.training.teacher import Lesson
+from helpers import degrees_apart
+
+
+@pytest.fixture(scope="module")
+def masters(synthetic_folder):
+    return [master.load(image) for image in read_folder(synthetic_folder)]
+
+
+def in_pixels(cell):
+    return cell * 4 + 1.5 + 1.5j
+
+
+def flow_error(grey, flow, where):
+    """Median degrees between the labelled flow and the one that the pixels show."""
+    seen = kernels.block_features(grey, 20, 4, ["orientation"])["orientation"]
+    apart = np.angle(flow[2:-2, 2:-2] * np.exp(2j * np.radians(seen)), deg=True) / 2
+    return np.median(abs(apart[where[2:-2, 2:-2]]))
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("rolled", [False, True])
+def test_synthetic_ridges_follow_a_flow_that_is_singular_at_the_marks(pattern, rolled):
+    made = synthesise(pattern, rolled, np.random.default_rng(3))
+    assert flow_error(made.grey, made.flow, master.at_cells(made.area) == 255) < 4
+    found = [
+        (in_pixels(at), "core" if index > 0 else "delta") for at, index in singularities(made.flow)
+    ]
+    for mark in made.marks:
+        assert not mark.sure or any(
+            abs(at - mark.at) < 4 and kind == mark.kind for at, kind in found
+        )
+    cores = {"arch": 0, "whorl": 2}.get(pattern, 1)
+    assert sum(mark.kind == "core" for mark in made.marks) == cores
+
+
+def test_a_saved_master_loads_as_it_was_made(masters):
+    made, loaded = next(corpus.synthetic(1, seed=99)), masters[0]
+    np.testing.assert_array_equal(loaded.ridges, made.ridges)
+    np.testing.assert_allclose(loaded.flow, made.flow, atol=2e-3)
+    assert [m.role for m in loaded.marks] == [m.role for m in made.marks]
+    assert [m.at for m in loaded.marks] == pytest.approx([m.at for m in made.marks], abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_labels_move_with_the_pixels(masters, seed):
+    loop = masters[1]
+    pose = Pose(128 + 128j, loop.marks[0].at, 1.2, np.random.default_rng(seed))
+    posed = place(loop, pose, (256, 256))
+    inside = master.at_cells(posed.pixels(loop.area, 0)) == 255
+    grey = posed.pixels(loop.grey, 255).astype(np.uint8)
+    assert flow_error(grey, posed.flow, inside) < 4
+    assert min(abs(in_pixels(at) - posed.marks[0].at) for at, _ in singularities(posed.flow)) < 4
+    period = kernels.block_features(grey)["band_period"][2:6, 2:6]
+    assert np.median(posed.period[16:48, 16:48]) == pytest.approx(np.median(period), rel=0.1)
+    assert posed.marks[1].role == ("left" if pose.mirrored else "right")
+
+
+def test_the_poincare_labels_of_an_exact_flow_are_the_exact_labels(masters):
+    for made in masters[:4]:
+        flow = sample(made.flow, (positions(*made.grey.shape) - 1.5 - 1.5j) / 4)
+        labelled = labelling.label(
+            made.grey, Lesson(made.area > 0, flow, np.full(flow.shape, 9, np.float32))
+        )
+        assert labelled.pattern == made.pattern
+        for got, exact in zip(
+            *(sorted(m.marks, key=lambda k: k.role) for m in (labelled, made)), strict=True
+        ):
+            assert abs(got.at - exact.at) < 2
+            assert (
+                got.kind == "delta"
+                or degrees_apart(degrees(got.directions[0]), degrees(exact.directions[0])) < 5
+            )
+
+
+def test_a_picture_depends_only_on_its_number_and_seed(masters):
+    used, fresh = Renderer(masters, [], 5), Renderer(masters, [], 5)
+    for number in range(20):
+        used(number * 1000, (64, 64))
+    np.testing.assert_array_equal(used(7, (128, 96)).image, fresh(7, (128, 96)).image)
+    assert not np.array_equal(
+        fresh(7, (128, 96)).image, Renderer(masters, [], 6)(7, (128, 96)).image
+    )
+
+
+@pytest.mark.parametrize("medium", ["live", "card", "latent", "decoy"])
+def test_each_medium_renders_in_grey_and_colour(masters, medium):
+    renderer = Renderer(masters, [masters[0].grey[:50, :50]], 0)
+    pictures = [renderer(n, (160, 192), medium, 1 + n % 2 * 2) for n in range(12)]
+    assert [p.image.shape for p in pictures[:2]] == [(160, 192), (160, 192, 3)]
+    ridge = np.mean([p.truth.area == 1 for p in pictures])
+    assert ridge == 0 if medium == "decoy" else ridge > 0.15

@@ -1,0 +1,129 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import torch
+from torch.utils.data import default_collate
+
+import fpcore
+from fpcore import kernels, model
+from fpcore.coordinates import degrees
+from fpcore.training import batches, export, loop, network
+from fpcore.training.master import Mark
+from fpcore.training.presets import PRESETS
+from fpcore.training.render.renderer import Picture
+from fpcore.training.render.truth import Truth
+from fpcore.training.synthesis import synthesise
+from helpers import assert_same_points, degrees_apart, encoded, position
+
+
+def test_training_cuts_the_same_patches_as_the_kernel():
+    rng = np.random.default_rng(0)
+    features, centres = (
+        rng.random((1, 5, 20, 30), np.float32),
+        rng.uniform(-20, 130, (1, 9, 2)).astype(np.float32),
+    )
+    boxes = np.hstack([centres[0] - 23.5, centres[0] + 24.5])
+    cut = network.patches(torch.from_numpy(features), torch.from_numpy(centres))
+    np.testing.assert_allclose(cut, kernels.roi_align(features[0], boxes), atol=1e-4)
+
+
+def test_the_paper_preset_has_the_papers_layers():
+    layers = list(network.Network(PRESETS["paper"]).modules())
+    convolutions = [layer for layer in layers if isinstance(layer, torch.nn.Conv2d)]
+    assert [c.out_channels for c in convolutions] == [64, 64, 128, 128, 256, 256, 256, 256, 256, 7]
+    assert {(c.kernel_size, c.padding) for c in convolutions} == {((3, 3), (0, 0))}
+    counts = [
+        sum(isinstance(layer, kind) for layer in layers)
+        for kind in (torch.nn.MaxPool2d, torch.nn.ReLU)
+    ]
+    assert counts == [3, 0]
+
+
+class Repeated(torch.utils.data.Dataset):
+    """A few crops with one point each, as one batch for ever. It can be made to fail at a step."""
+
+    def __init__(self, fail_at=None):
+        self.crops, self.fail_at, examples = [], fail_at, []
+        for seed, index in enumerate([0, 1, 0]):
+            made = synthesise("left_loop", True, np.random.default_rng(seed + 1))
+            mark = made.marks[index]
+            left, top = int(mark.at.real) - 28 - 3 * seed, int(mark.at.imag) - 36 + 2 * seed
+            grey, truth = made.grey[top : top + 64, left : left + 64], Truth.empty(64, 64)
+            truth.marks = [
+                Mark(mark.kind, mark.at - complex(left, top), mark.directions, mark.role)
+            ]
+            self.crops.append((grey, truth.marks[0]))
+            examples.append(batches.example(Picture(grey, kernels.normalise(grey), truth), 64))
+        self.batch = default_collate(examples)
+
+    def __getitem__(self, step):
+        if step == self.fail_at:
+            raise KeyboardInterrupt
+        return self.batch
+
+
+def fitted(preset, data, plan, checkpoint):
+    torch.manual_seed(0)
+    trained = network.Network(preset)
+    loop.fit(trained, data, plan, loop.Machine(workers=0), checkpoint)
+    return trained
+
+
+def test_the_paper_preset_overfits_exports_and_runs_in_a_detector(tmp_path):
+    data, preset = Repeated(), PRESETS["paper"].scaled(1 / 8)
+    trained = fitted(preset, data, loop.Plan(1200, learning_rate=0.01), tmp_path / "checkpoint")
+    model.write(tmp_path, export.graphs(trained), model.Thresholds(), {"preset": asdict(preset)})
+    detector = fpcore.Detector(tmp_path)
+    for grey, mark in data.crops:
+        point = detector.detect(grey).points[0]
+        assert point.role == mark.role
+        assert abs(position(point) - mark.at) < 5
+        assert mark.kind == "delta" or degrees_apart(point.angle, degrees(mark.directions[0])) < 20
+    with pytest.raises(fpcore.ModelError, match="no mask"):
+        detector.segment(grey)
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", -1)
+    preset, plan = PRESETS["compact"].scaled(0.25), loop.Plan(6)
+    straight = fitted(preset, Repeated(), plan, tmp_path / "straight")
+    with pytest.raises(KeyboardInterrupt):
+        fitted(preset, Repeated(fail_at=3), plan, tmp_path / "cut")
+    resumed = fitted(preset, Repeated(fail_at=2), plan, tmp_path / "cut")
+    torch.testing.assert_close(resumed.state_dict(), straight.state_dict(), rtol=0, atol=0)
+    with pytest.raises(fpcore.InputError, match="other settings"):
+        fitted(preset, Repeated(), loop.Plan(7), tmp_path / "cut")
+
+
+def test_a_vendor_labels_corrects_and_fine_tunes_from_the_shipped_model(
+    cli, tmp_path, loop_result, request
+):
+    lab, tuned, pixels = tmp_path / "lab", tmp_path / "tuned", request.getfixturevalue("loop")
+    (lab / "images").mkdir(parents=True)
+    (lab / "images/a.png").write_bytes(encoded(pixels, "PNG"))
+    labels = cli("detect", lab / "images", "--format", "csv")[1]
+    (lab / "points.csv").write_text(
+        labels.replace(",", ";").replace("\n", "\r\n"), encoding="utf-8-sig"
+    )
+    command = ("train", lab, "--init", "shipped", "--steps", 8, "--workers", 0, "--out", tuned)
+    assert cli(*command)[0] == 0
+
+    detector = fpcore.Detector(tuned)
+    assert detector.model_version != loop_result.model
+    assert_same_points(detector.detect(pixels).points, loop_result.points, px=3)
+    assert detector.detect(pixels).pattern == "left_loop"
+    assert detector.segment(pixels, method="cascade").regions
+    assert json.loads((tuned / "manifest.json").read_text())["training"]["runs"][-1]["steps"] == 8
+    assert "already holds a model" in cli(*command)[2]
+
+
+def test_a_new_model_trains_on_a_folder_of_masks_alone(cli, composed_folder, tmp_path):
+    for part in ("images", "masks"):
+        (tmp_path / part).symlink_to(composed_folder / part)
+    status, out, _ = cli(
+        "train", tmp_path, "--width", 0.25, "--steps", 4, "--workers", 0, "--out", tmp_path / "m"
+    )
+    assert (status, "step 4/4" in out) == (0, True)
+    assert fpcore.Detector(tmp_path / "m").segment(np.zeros((70, 90))).probability.shape == (70, 90)
