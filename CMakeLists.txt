@@ -31,6 +31,7 @@ add_library(fpcore_kernels STATIC
   cpp/src/normalise.cpp
   cpp/src/proposals.cpp
   cpp/src/regions.cpp
+  cpp/src/ridge_period.cpp
   cpp/src/roi_align.cpp)
 add_library(fpcore::kernels ALIAS fpcore_kernels)
 target_include_directories(fpcore_kernels PUBLIC cpp/include)

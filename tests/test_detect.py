@@ -158,6 +158,20 @@ def test_prints_that_touch_are_told_apart(loop):
     assert [len(one.cores) for one in result.prints] == [1, 1, 1]
 
 
+def test_prints_without_cores_are_parted_at_their_neck():
+    arch = synthesise("arch", False, np.random.default_rng(1001))
+    columns = np.flatnonzero(arch.area.any(axis=0))
+    cropped = arch.grey[:, columns[0] + 2 : columns[-1] - 1]
+    pair = np.hstack([cropped, cropped[:, ::-1]])
+    assert len(fpcore.segment(pair).regions) == 1
+    assert [one.pattern for one in fpcore.detect(pair).prints] == ["arch", "arch"]
+
+
+def test_a_fingertip_alone_has_no_pattern(loop, loop_result):
+    result = fpcore.detect(loop[: round(loop_result.cores[0].y) - 60])
+    assert (len(result.prints), result.pattern) == (1, None)
+
+
 def test_tiles_leave_no_seam(whorl, monkeypatch):
     card = np.tile(whorl, (2, 3))[100:, 37:]
     whole, whole_area = fpcore.detect(card), fpcore.segment(card)

@@ -20,7 +20,7 @@ from helpers import in_new_process
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 MEMORY = """
         def megabytes(name):
-            return next(int(line.split()[1]) for line in open("/proc/self/status") if name in line) / 1000
+            return int(open("/proc/self/status").read().split(name + ":")[1].split()[0]) / 1000
 """
 
 
@@ -35,7 +35,8 @@ def test_import_loads_nothing_and_detect_starts_no_thread():
         before = len(os.listdir("/proc/self/task"))
         fpcore.detect(sys.argv[1]), fpcore.segment(sys.argv[1], method="cascade")
         print(len(os.listdir("/proc/self/task")) - before)
-        print({"torch", "cv2", "scipy", "sklearn", "wsq", "nistitl", "fpcore.training"} & set(sys.modules))
+        heavy = {"torch", "cv2", "scipy", "sklearn", "wsq", "nistitl", "fpcore.training"}
+        print(heavy & set(sys.modules))
     """
     assert in_new_process(code, SAMPLES["loop"]).split() == ["0", "set()"]
 
@@ -51,7 +52,8 @@ def test_telemetry_is_off_before_onnx_runtime_loads_and_no_socket_is_open():
         sys.addaudithook(watch)
         import fpcore
         fpcore.detect(sys.argv[1])
-        links = [os.path.realpath(f"/proc/self/fd/{fd}") for fd in os.listdir("/proc/self/fd") if int(fd) > 2]
+        opened = [fd for fd in os.listdir("/proc/self/fd") if int(fd) > 2]
+        links = [os.path.realpath(f"/proc/self/fd/{fd}") for fd in opened]
         print(sum("socket" in link for link in links))
     """
     assert in_new_process(code, SAMPLES["loop"]).split() == ["1", "0"]

@@ -157,13 +157,18 @@ def test_damaged_wsq_never_reaches_the_host(loop, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_wsq_does_not_start_a_host_that_embeds_python(loop, monkeypatch):
+    monkeypatch.setattr("sys.executable", "/opt/vendor/matcher")
+    assert fpcore.read(as_wsq(loop))[0].pixels.shape == loop.shape
+
+
 def test_arrays_need_neither_wsq_nor_nistitl():
     code = """
         import sys
         sys.modules.update(nistitl=None, wsq=None, _wsq=None)
         import fpcore, numpy
         fpcore.detect(numpy.zeros((50, 50)))
-        for content in (b"1.001:9\\x1cx", b"\\xff\\xa0\\xff\\xa2" + bytes([0, 17, 0, 0, 0, 9, 0, 9, 255, 161])):
+        for content in (b"1.001:9\\x1cx", bytes.fromhex("ffa0 ffa2 0011 0000 0009 0009 ffa1")):
             try:
                 fpcore.read(content)
             except fpcore.InputError as error:

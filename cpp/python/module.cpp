@@ -8,6 +8,7 @@
 #include "fpcore/normalise.hpp"
 #include "fpcore/proposals.hpp"
 #include "fpcore/regions.hpp"
+#include "fpcore/ridge_period.hpp"
 #include "fpcore/roi_align.hpp"
 
 namespace fpcore::python {
@@ -19,6 +20,13 @@ Array<T> rows_of(const std::vector<Struct>& structs) {
   Array<T> result({structs.size(), sizeof(Struct) / sizeof(T)});
   if (!structs.empty()) std::memcpy(result.mutable_data(), structs.data(), result.nbytes());
   return result;
+}
+
+template <typename Struct>
+std::vector<Struct> structs_of(const Array<float>& rows) {
+  std::vector<Struct> structs(rows.shape(0));
+  if (!structs.empty()) std::memcpy(structs.data(), rows.data(), rows.nbytes());
+  return structs;
 }
 
 Array<float> normalise(const py::object& image, Index multiple) {
@@ -44,8 +52,7 @@ Array<Index> nms(const py::object& rows, float radius, Index limit) {
   require_finite(array, "proposals");
   require_range(radius, "radius", 0.0f, 1e6f);
   require_range<Index>(limit, "limit", 0, 1'000'000'000);
-  std::vector<Proposal> proposals(array.shape(0));
-  if (!proposals.empty()) std::memcpy(proposals.data(), array.data(), array.nbytes());
+  const auto proposals = structs_of<Proposal>(array);
   const auto kept = unlocked([&] { return fpcore::nms(proposals, radius, limit); });
   return Array<Index>(static_cast<Index>(kept.size()), kept.data());
 }
@@ -72,13 +79,22 @@ Array<float> roi_align(const py::object& map, const py::object& rows, Index bins
   return result;
 }
 
+Array<float> ridge_periods(const py::object& image, const py::object& rows) {
+  const auto grey = checked<std::uint8_t>(image, "grey", {kSome, kSome}, "(height, width)");
+  const auto array = checked<float>(rows, "probes", {kAny, 3}, "(n, 3)");
+  require_finite(array, "probes");
+  const auto probes = structs_of<Probe>(array);
+  return rows_of<float>(unlocked([&] { return fpcore::ridge_periods(plane(grey), probes); }));
+}
+
 Array<std::int32_t> label_regions(const py::object& cells, Index join, Index largest_hole,
                                   Index smallest_area) {
   const auto mask = checked<bool>(cells, "mask", {kSome, kSome}, "(rows, columns)");
   require_range<Index>(join, "join", 0, 64);
   Array<std::int32_t> result({mask.shape(0), mask.shape(1)});
   const Plane<std::int32_t> labels{result.mutable_data(), mask.shape(0), mask.shape(1)};
-  unlocked([&] { fpcore::label_regions(plane(mask), {join, largest_hole, smallest_area}, labels); });
+  unlocked(
+      [&] { fpcore::label_regions(plane(mask), {join, largest_hole, smallest_area}, labels); });
   return result;
 }
 
@@ -136,6 +152,9 @@ PYBIND11_MODULE(_core, module) {
   module.def("block_features", &bound::block_features, "image"_a, "block"_a = 32,
              "step"_a = pybind11::none(), "names"_a = pybind11::none(),
              "Features of a uint8 grey or RGB image by name, each an array of one value a block.");
+  module.def(
+      "ridge_periods", &bound::ridge_periods, "grey"_a, "probes"_a,
+      "(pixels between ridges, share of the power) for each row of (x, y, flow in radians).");
   module.def("label_regions", &bound::label_regions, "mask"_a, "join"_a = 0, "largest_hole"_a = 0,
              "smallest_area"_a = 1,
              "Regions numbered from 1, largest first, with gaps closed and holes filled.");

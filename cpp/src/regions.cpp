@@ -126,7 +126,9 @@ std::int32_t label_regions(Plane<const bool> mask, RegionRules rules, Plane<std:
   const Components found = components(image, 1);
   std::vector<Index> order(found.areas.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto small = [&](Index i) { return found.areas[i] < std::max<Index>(rules.smallest_area, 1); };
+  const auto small = [&](Index i) {
+    return found.areas[i] < std::max<Index>(rules.smallest_area, 1);
+  };
   order.erase(std::remove_if(order.begin(), order.end(), small), order.end());
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return found.areas[a] > found.areas[b]; });

@@ -39,8 +39,8 @@ void roi_align(Planes<const float> features, Box box, float scale, Index samples
   for (Index channel = 0; channel < features.channels; ++channel) {
     for (Index y = 0; y < patch.height * samples; ++y) {
       const Tap down = ys[y];
-      const float *above = features[channel].row(down.low);
-      const float *below = features[channel].row(down.high);
+      const float* above = features[channel].row(down.low);
+      const float* below = features[channel].row(down.high);
       float* bins = patch[channel].row(y / samples);
       for (Index sample = 0; sample < samples; ++sample) {
         for (Index bin = 0; bin < patch.width; ++bin) {

@@ -62,7 +62,7 @@ class Aligned(NamedTuple):
 def align(
     image: reading.Source, result: Result, print: Print | None = None, size: int = 512
 ) -> Aligned:
-    """A square with a print's reference at its centre, pointing down. By default, the largest print."""
+    """A square with the reference of `print`, or of the largest, at its centre, pointing down."""
     pixels = resolution.grey(reading.load_as(image, result.width, result.height))
     chosen = result.choose(print)
     if chosen is None:

@@ -20,7 +20,7 @@ from fpcore.runtime import Head, Tensors
 
 _STRIDE = VIEW_STEP_PX // CELL_PX
 # Below this much ridge area, or this probability, no pattern is named.
-_LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.35
+_LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.4
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ PATCH_PX = 48
 PATCH_BINS = PATCH_PX // CELL_PX
 # The coarsest level of the pyramid: a network's input is padded to a multiple of it.
 INPUT_MULTIPLE_PX = 32
-# The median distance between ridges; the network's period output is the log of a ratio to it.
+# The median distance between ridges.
 USUAL_PERIOD_PX = 9.2
 # Proposals closer than this are one proposal.
 PROPOSAL_RADIUS_PX = 6.0

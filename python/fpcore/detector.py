@@ -9,6 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from fpcore import parallel, points, prints, reading, regions, resolution, runtime
 from fpcore.cascade import Cascade
 from fpcore.errors import InputError, ModelError
@@ -82,7 +84,9 @@ class Detector:
         """Results in the order of `images`, from `jobs` threads. A bad image raises in its turn."""
         if isinstance(images, str | bytes) or not isinstance(images, Iterable):
             raise InputError(f"images is a {type(images).__name__}; pass a list, or call detect")
-        return parallel.in_order(partial(self.detect, dpi=dpi), images, parallel.job_count(jobs))
+        # Arrays wait their turn as copies, because a capture loop may reuse its buffer.
+        held = (image.copy() if isinstance(image, np.ndarray) else image for image in images)
+        return parallel.in_order(partial(self.detect, dpi=dpi), held, parallel.job_count(jobs))
 
     def segment(self, image: Source, dpi: float | None = None, method: Method = "network") -> Area:
         """Separates ridge area from background."""
@@ -113,7 +117,7 @@ class Detector:
         return type(self), self._arguments
 
     def __repr__(self) -> str:
-        return f"Detector(model={self.model_version!r}, device={self.device!r}, threshold={self.threshold})"
+        return f"Detector(model={self.model_version!r}, device={self.device!r})"
 
 
 @cache

@@ -7,6 +7,7 @@ from fpcore._core import (
     nms,
     normalise,
     outlines,
+    ridge_periods,
     roi_align,
 )
 
@@ -17,5 +18,6 @@ __all__ = [
     "nms",
     "normalise",
     "outlines",
+    "ridge_periods",
     "roi_align",
 ]

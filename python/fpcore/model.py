@@ -20,7 +20,7 @@ PRINT_HEAD, WEIGHTS, EXPECTED = "print_head.onnx", "weights.npz", "expected.json
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The least probability for a proposal, for a reported point, and for ridge area by each method."""
+    """The least probability for a proposal, a reported point, and ridge area by each method."""
 
     proposal: float = 0.08
     point: float = 0.5

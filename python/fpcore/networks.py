@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,6 @@ from fpcore.conventions import (
     PATCH_BINS,
     PATCH_PX,
     PROPOSAL_RADIUS_PX,
-    USUAL_PERIOD_PX,
 )
 from fpcore.coordinates import Frame
 from fpcore.points import Candidate, candidates
@@ -27,29 +24,18 @@ from fpcore.runtime import Head, Session, Tensors
 PROPOSALS_PER_PRINT = 100
 # The backbone's maps besides the shared one, and their channels. A network that learnt points
 # alone has none of them, and is read as seeing ridges everywhere and knowing no more.
-_MAPS = {"area": 1, "flow": 2, "period": 1}
-# A period is read from every third cell each way, where at least 50 of those are certainly ridge.
-_PERIOD_STEP, _PERIOD_CELLS, _CERTAIN = 3, 50, 0.9
-_PATCH_CORNERS = np.array([-1, -1, 1, 1], np.float32) * PATCH_PX / 2 + 0.5
+_MAPS = {"area": 1, "flow": 2}
+_PATCH_CORNERS = (np.array([-1, -1, 1, 1]) * PATCH_PX / 2 + 0.5).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Survey:
     """What the networks found. Each map is (channels, rows, columns) over the 500 dpi image."""
 
+    grey: Pixels
     frame: Frame
     maps: Tensors
     candidates: list[Candidate]
-
-    @cached_property
-    def period(self) -> float | None:
-        """The median distance between ridges; None where too few show."""
-        some = np.s_[0, ::_PERIOD_STEP, ::_PERIOD_STEP]
-        certain = self.maps["area"][some] > _CERTAIN
-        logs = np.sort(self.maps["period"][some][certain])
-        if len(logs) < min(_PERIOD_CELLS, max(certain.size / 2, 16)):
-            return None
-        return USUAL_PERIOD_PX * math.exp(logs[len(logs) // 2])
 
 
 class Networks:
@@ -82,7 +68,7 @@ class Networks:
             if with_points and len(proposals := self._proposals(outputs, rows, columns)):
                 answers = self._step_two(outputs["features"], proposals)
                 found += candidates(proposals, answers, complex(columns.start, rows.start))
-        return Survey(frame, maps, found)
+        return Survey(grey, frame, maps, found)
 
     def step_one(self, image: NDArray[np.float32]) -> dict[str, Any]:
         if self._cutter is None:
@@ -108,7 +94,7 @@ class Networks:
             and rows.first <= y + rows.start + 0.5 < rows.last
             for x, y, _ in kept.tolist()
         ]
-        return kept[np.array(owned, bool)]
+        return np.asarray(kept[np.array(owned, bool)])
 
     def _step_two(self, features: Any, proposals: NDArray[np.float32]) -> Tensors:
         boxes = proposals[:, [0, 1, 0, 1]] + _PATCH_CORNERS

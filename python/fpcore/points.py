@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cmath
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from fpcore.runtime import Tensors
 # Nearer than this, two deltas are one, and so are two cores unless they face each other.
 _SAME_PX = 22
 _NEGLIGIBLE = 0.01
+_NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
 
 
 @dataclass(frozen=True)
@@ -80,18 +82,29 @@ def _direction(answer: dict[str, list[float]]) -> complex:
 
 
 def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
-    """Best first, without repeats."""
-    kept: list[Candidate] = []
+    """Best first. Several proposals usually reach one point, and their mean beats the best one."""
+    groups: list[list[Candidate]] = []
+    # By square of the image, so that a card of many prints takes time in proportion to them.
+    nearby: dict[complex, list[list[Candidate]]] = defaultdict(list)
     for candidate in sorted(found, key=lambda c: -c.score):
-        if candidate.score >= threshold and not _repeats(candidate, kept):
-            kept.append(candidate)
-    return kept
+        square = complex(candidate.at.real // _SAME_PX, candidate.at.imag // _SAME_PX)
+        group = next((group for group in nearby[square] if _same(candidate, group[0])), None)
+        if group is not None:
+            group.append(candidate)
+        elif candidate.score >= threshold:
+            groups.append([candidate])
+            for step in _NEIGHBOURS:
+                nearby[square + step].append(groups[-1])
+    return [_merged(group) for group in groups]
 
 
-def _repeats(candidate: Candidate, better: Sequence[Candidate]) -> bool:
-    return any(
-        abs(other.at - candidate.at) < _SAME_PX
-        and other.kind == candidate.kind
-        and (other.direction * candidate.direction.conjugate()).real >= 0
-        for other in better
-    )
+def _same(a: Candidate, b: Candidate) -> bool:
+    facing = (a.direction * b.direction.conjugate()).real < 0
+    return abs(a.at - b.at) < _SAME_PX and a.kind == b.kind and not facing
+
+
+def _merged(group: Sequence[Candidate]) -> Candidate:
+    total = sum(c.score**2 for c in group)
+    at = sum(c.score**2 * c.at for c in group) / total
+    direction = sum(c.score**2 * c.direction for c in group)
+    return replace(group[0], at=at, direction=direction / (abs(direction) or 1))

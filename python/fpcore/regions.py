@@ -17,12 +17,12 @@ from fpcore.results import Box, Outline, Region
 Labels = NDArray[np.int32]
 
 # In cells: close gaps of 8 px, fill holes up to 160 px square, drop specks under 56 px square.
-_JOIN, _LARGEST_HOLE, _SMALLEST_AREA = 1, 40 * 40, 14 * 14
+_JOIN, _LARGEST_HOLE, SMALLEST_AREA = 1, 40 * 40, 14 * 14
 
 
 def label(probability: NDArray[np.float32], threshold: float) -> Labels:
     """Regions numbered from 1, largest first. In a tiny image, half of it is no speck."""
-    smallest = min(_SMALLEST_AREA, max(probability.size // 2, 16))
+    smallest = min(SMALLEST_AREA, max(probability.size // 2, 16))
     return kernels.label_regions(probability >= threshold, _JOIN, _LARGEST_HOLE, smallest)
 
 
@@ -47,19 +47,22 @@ def describe(labels: Labels, maps: dict[str, NDArray[np.float32]], frame: Frame)
         area = min(
             round(count * CELL_PX**2 * scale), (box.right - box.left) * (box.bottom - box.top)
         )
-        result.append(Region(box, area, round(total / count, 3), _outline(edges)))
+        result.append(
+            Region(box, area, round(total / count, 3), _outline(edges[_telling(corners)]))
+        )
     return result
 
 
+def _telling(corners: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """The corners that keep a shape: all but the inner ones of a staircase of cells."""
+    sides = np.diff(np.concatenate([corners[-1:], corners, corners[:1]]), axis=0)
+    long = np.abs(sides[:, 0] + sides[:, 1]) > 1
+    outer = sides[:-1, 0] * sides[1:, 1] > sides[:-1, 1] * sides[1:, 0]
+    return np.asarray(outer | (long[:-1] & long[1:]))
+
+
 def _outline(edges: NDArray[np.float64]) -> Outline:
-    """Cuts the corners of a staircase of cells, but keeps those between long straight sides."""
-    before = edges - np.concatenate([edges[-1:], edges[:-1]])
-    lengths = np.abs(before).sum(axis=1)
-    step = lengths.min()
-    after = np.concatenate([before[1:], before[:1]])
-    convex = before[:, 0] * after[:, 1] > before[:, 1] * after[:, 0]
-    deep = np.minimum(lengths, np.concatenate([lengths[1:], lengths[:1]])) > 1.5 * step
-    return tuple(map(tuple, (edges[convex | deep] - 0.5).round(1).tolist()))
+    return tuple(zip(*(edges.T - 0.5).round(1).tolist(), strict=True))
 
 
 def enlarged(cells: NDArray[Any], frame: Frame) -> NDArray[Any]:

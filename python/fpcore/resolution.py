@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from functools import cache
 
 import numpy as np
 from PIL import Image
 
 from fpcore.conventions import DPI, USUAL_PERIOD_PX
 from fpcore.coordinates import Frame
+from fpcore.networks import Survey
 from fpcore.reading.scan import (
     MAX_DPI,
     MIN_DPI,
@@ -21,24 +22,15 @@ from fpcore.reading.scan import (
     within_limit,
 )
 from fpcore.results import DpiSource
+from fpcore.spacing import ridge_period
 
 # Ridge periods at 500 dpi that a resolution may imply and still be believed.
-_PLAUSIBLE_PX = (7.0, 13.5)
+_PLAUSIBLE_PX = (6.8, 14.0)
 # Editors write 72, 96 and 300 on anything, so a lower tag has to earn its place.
 _TRUSTED_TAG = 400
-
-
-class Look(Protocol):
-    """What the network made of an image at one assumed resolution."""
-
-    @property
-    def frame(self) -> Frame: ...
-    @property
-    def period(self) -> float | None:
-        """Between ridges, in pixels of the 500 dpi copy; None where too few show."""
-
-
-SomeLook = TypeVar("SomeLook", bound=Look)
+# The network sees few ridges under 350 or over 900 dpi. So an image that shows none is looked at
+# again at these resolutions, where its copy then has a size between these numbers of pixels.
+_OTHER_GUESSES, _SMALLEST_LOOK, _LARGEST_ENLARGEMENT = (1000.0, 2000.0, 300.0), 140**2, 1200**2
 
 
 def frame_of(pixels: Pixels, dpi: float) -> Frame:
@@ -61,12 +53,13 @@ def resampled(pixels: Pixels, frame: Frame) -> Pixels:
 
 
 def settle(
-    scan: Scan, dpi: float | None, look: Callable[[Pixels, Frame], SomeLook]
-) -> tuple[SomeLook, DpiSource]:
+    scan: Scan, dpi: float | None, look: Callable[[Pixels, Frame], Survey]
+) -> tuple[Survey, DpiSource]:
     """Looks once where the first guess holds, and again where the ridges contradict it."""
     pixels = grey(scan.pixels)
 
-    def at(assumed: float) -> SomeLook:
+    @cache
+    def at(assumed: float) -> Survey:
         frame = frame_of(pixels, assumed)
         return look(resampled(pixels, frame), frame)
 
@@ -74,13 +67,19 @@ def settle(
         return at(checked_dpi(dpi)), "argument"
     tag = scan.dpi if scan.dpi and MIN_DPI <= scan.dpi <= MAX_DPI else None
     trusted = tag and tag >= _TRUSTED_TAG and within_limit(*frame_of(pixels, tag).working_size)
-    seen = at(tag if tag and trusted else DPI)
-    if seen.period is None and seen.frame.dpi != DPI and (plain := at(DPI)).period is not None:
-        seen = plain
-    if seen.period is None:
-        return seen, "file" if seen.frame.dpi == tag else "default"
-    chosen, source = choose(seen.period * seen.frame.dpi / DPI, tag)
-    return (seen if chosen == seen.frame.dpi else at(chosen)), source
+    first = tag if tag and trusted else float(DPI)
+    others = (
+        guess
+        for guess in _OTHER_GUESSES
+        if _SMALLEST_LOOK
+        <= pixels.size * (DPI / guess) ** 2
+        <= max(pixels.size, _LARGEST_ENLARGEMENT)
+    )
+    for guess in (first, float(DPI), *others):
+        if period := ridge_period(at(guess)):
+            chosen, source = choose(period, tag)
+            return at(chosen), source
+    return at(first), "file" if first == tag else "default"
 
 
 def choose(period: float, tag: float | None) -> tuple[float, DpiSource]:

@@ -133,6 +133,9 @@ class Result(_HasPoints):
     def reference(self) -> Reference | None:
         return self.prints[0].reference if self.prints else None
 
+    def _values(self) -> dict[str, Any]:
+        return {"pattern": self.pattern, "reference": self.reference} | super()._values()
+
     def choose(self, print: Print | None) -> Print | None:
         """The print that was asked for, by default the largest; None where there is none."""
         if print is not None and print not in self.prints:

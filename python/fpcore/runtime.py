@@ -134,7 +134,7 @@ class Session:
         )
 
     def _abandon(self) -> None:
-        """In a forked child, destroying the parent's session would wait for threads that are gone."""
+        """In a forked child, destroying the session would wait for threads that are gone."""
         if self._inner is not None:
             ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._inner))
         self._inner, self._lock = None, threading.Lock()

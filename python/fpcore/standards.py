@@ -70,7 +70,7 @@ def to_efs(result: Result, print: Print | None = None) -> dict[str, str]:
     width, height = max(right - left, 1), max(bottom - top, 1)
     if max(width, height) > _LARGEST_REGION:
         raise InputError(
-            f"the region is {max(width, height) / 100} mm long, and the EFS holds 500; crop the image"
+            f"the region is {max(width, height) / 100} mm long, over the limit of 500; crop it"
         )
 
     def within(x: float, y: float) -> tuple[int, int]:

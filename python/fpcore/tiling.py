@@ -16,7 +16,7 @@ _MARGIN_PX = 224
 
 @dataclass(frozen=True)
 class Span:
-    """Along one axis: the pixels from `start` to `stop` are read to answer for `first` to `last`."""
+    """Along one axis: pixels from `start` to `stop` are read to answer for `first` to `last`."""
 
     start: int
     stop: int

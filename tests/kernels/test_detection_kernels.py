@@ -43,6 +43,19 @@ def test_nms_matches_numpy_with_ties(seed):
     )
 
 
+@seeds
+def test_ridge_periods_finds_the_period_of_noisy_stripes(seed):
+    rng = np.random.default_rng(seed)
+    period, along = 4 * 8 ** rng.random(), rng.uniform(-np.pi, np.pi)
+    y, x = np.indices((200, 200))
+    wave = np.sin(2 * np.pi * (y * np.cos(along) - x * np.sin(along)) / period)
+    grey = (128 + 40 * wave + rng.uniform(-60, 60, wave.shape)).astype(np.uint8)
+    probes = np.array([[100, 100, along], [-3e38, 3e38, along]], np.float32)
+    on_stripes, far_away = kernels.ridge_periods(grey, probes)
+    assert on_stripes[0] == pytest.approx(period, rel=0.07)
+    assert on_stripes[1] > 0.05 > far_away[1]
+
+
 def random_regions(seed):
     rng = np.random.default_rng(seed)
     features = rng.normal(size=rng.integers(1, 24, 3)).astype(np.float32)

@@ -1,5 +1,5 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -72,8 +72,8 @@ def fitted(preset, data, plan, checkpoint):
 
 
 def test_the_paper_preset_overfits_exports_and_runs_in_a_detector(tmp_path):
-    data, preset = Repeated(), PRESETS["paper"].scaled(1 / 8)
-    trained = fitted(preset, data, loop.Plan(1200, learning_rate=0.01), tmp_path / "checkpoint")
+    data, preset = Repeated(), replace(PRESETS["paper"].scaled(1 / 16), patch_layers=(256, 256))
+    trained = fitted(preset, data, loop.Plan(2500, learning_rate=0.01), tmp_path / "checkpoint")
     model.write(tmp_path, export.graphs(trained), model.Thresholds(), {"preset": asdict(preset)})
     detector = fpcore.Detector(tmp_path)
     for grey, mark in data.crops:

@@ -31,7 +31,8 @@ std::vector<std::uint8_t> luma(Picture picture) {
   std::vector<std::uint8_t> grey(picture.height * picture.width);
   const std::uint8_t* rgb = picture.data;
   for (std::uint8_t& pixel : grey) {
-    pixel = static_cast<std::uint8_t>((rgb[0] * 19595 + rgb[1] * 38470 + rgb[2] * 7471 + 32768) >> 16);
+    pixel =
+        static_cast<std::uint8_t>((rgb[0] * 19595 + rgb[1] * 38470 + rgb[2] * 7471 + 32768) >> 16);
     rgb += 3;
   }
   return grey;
@@ -41,7 +42,8 @@ std::vector<std::uint8_t> luma(Picture picture) {
 
 std::vector<std::string> feature_names() {
   std::vector<std::string> names;
-  for (const Group& group : groups()) names.insert(names.end(), group.names.begin(), group.names.end());
+  for (const Group& group : groups())
+    names.insert(names.end(), group.names.begin(), group.names.end());
   return names;
 }
 

@@ -23,7 +23,8 @@ FPCORE_VECTORISED Maps colour(const Input& in) {
   const Index width = in.picture.width, count = in.picture.height * width;
   std::array<std::uint64_t, 3> sums{};
   for (Index i = 0; i < count; ++i) {
-    for (Index channel = 0; channel < 3; ++channel) sums[channel] += in.picture.data[3 * i + channel];
+    for (Index channel = 0; channel < 3; ++channel)
+      sums[channel] += in.picture.data[3 * i + channel];
   }
   const auto mean = [&](Index channel) {
     return static_cast<float>(static_cast<double>(sums[channel]) / static_cast<double>(count));

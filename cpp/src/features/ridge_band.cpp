@@ -47,7 +47,8 @@ struct Band {
       energy += power;
       peak = std::max(peak, power);
       cycles += power * std::sqrt(static_cast<float>(squared));
-      flow_x += power * static_cast<float>(across * across - down * down) / static_cast<float>(squared);
+      flow_x +=
+          power * static_cast<float>(across * across - down * down) / static_cast<float>(squared);
       flow_y += power * static_cast<float>(2 * across * down) / static_cast<float>(squared);
     }
   }
@@ -66,7 +67,8 @@ std::vector<Band> bands(const Input& in) {
       imaginary.assign(width, 0);
       for (Index y = 0; y < in.size; ++y) {
         const float* line = even.row(row * in.step + y);
-        const float c = waves.cosines[y][kAcross / 2 + down], s = waves.sines[y][kAcross / 2 + down];
+        const float c = waves.cosines[y][kAcross / 2 + down],
+                    s = waves.sines[y][kAcross / 2 + down];
         for (Index x = 0; x < width; ++x) real[x] += c * line[x];
         for (Index x = 0; x < width; ++x) imaginary[x] += s * line[x];
       }
@@ -89,7 +91,8 @@ std::vector<Band> bands(const Input& in) {
 Map around(const Input& in, const Map& map, Index radius) {
   Map result(map.size());
   for (Index row = 0; row < in.rows; ++row) {
-    const Index top = std::max<Index>(row - radius, 0), bottom = std::min(row + radius + 1, in.rows);
+    const Index top = std::max<Index>(row - radius, 0),
+                bottom = std::min(row + radius + 1, in.rows);
     for (Index column = 0; column < in.columns; ++column) {
       const Index left = std::max<Index>(column - radius, 0);
       const Index right = std::min(column + radius + 1, in.columns);
@@ -97,7 +100,8 @@ Map around(const Input& in, const Map& map, Index radius) {
       for (Index y = top; y < bottom; ++y) {
         for (Index x = left; x < right; ++x) total += map[y * in.columns + x];
       }
-      result[row * in.columns + column] = total / static_cast<float>((bottom - top) * (right - left));
+      result[row * in.columns + column] =
+          total / static_cast<float>((bottom - top) * (right - left));
     }
   }
   return result;

@@ -20,7 +20,8 @@ std::vector<Complex> fourier(std::vector<Complex> values, Index height, Index wi
   for (int pass = 0; pass < 2; ++pass, std::swap(height, width)) {
     std::vector<Complex> roots(width), next(values.size());
     for (Index k = 0; k < width; ++k) {
-      roots[k] = std::polar(1.0, sign * 2 * kPi * static_cast<double>(k) / static_cast<double>(width));
+      roots[k] =
+          std::polar(1.0, sign * 2 * kPi * static_cast<double>(k) / static_cast<double>(width));
     }
     for (Index y = 0; y < height; ++y) {
       for (Index k = 0; k < width; ++k) {
@@ -58,7 +59,8 @@ std::vector<double> filtered(std::vector<double> values, Index height, Index wid
 }
 
 // Saliency of a small image, scaled to a mean of 1.
-std::vector<double> spectral_residual(const std::vector<Complex>& image, Index height, Index width) {
+std::vector<double> spectral_residual(const std::vector<Complex>& image, Index height,
+                                      Index width) {
   auto spectrum = fourier(image, height, width, -1);
   std::vector<double> values(spectrum.size());
   std::transform(spectrum.begin(), spectrum.end(), values.begin(),

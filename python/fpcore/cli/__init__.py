@@ -11,7 +11,7 @@ from fpcore import Error, __version__
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0 on success, 1 if some files or checks failed, and 2 if the command could not run."""
+    """Returns 0 on success, 1 if some files or checks failed, and 2 if it could not run."""
     from fpcore.cli import bench, detect, evaluate, segment, train
 
     parser = argparse.ArgumentParser(

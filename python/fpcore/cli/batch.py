@@ -90,7 +90,7 @@ def run(
         return rows
 
     failures = 0
-    with closing(Lines(options.resume, columns)) as lines:
+    with closing(Lines(options.resume, columns, {file.name for file in files})) as lines:
         files = [file for file in files if file.name not in lines.done]
         progress = _Progress(len(files))
         with closing(parallel.in_order(work, files, jobs)) as outcomes:

@@ -30,7 +30,7 @@ def register(commands: common.Commands) -> None:
         "--format",
         choices=("json", "csv", *_RECORDS),
         default="json",
-        help="a line of JSON an image (the default), a CSV row a point, or a standard record a print",
+        help="a JSON line an image (default), a CSV row a point, or a standard record a print",
     )
     common.add_detector(parser)
 

@@ -14,7 +14,7 @@ def register(commands: common.Commands) -> None:
     parser.add_argument(
         "--stability",
         action="store_true",
-        help="also turn, invert and shift each image; this is all that is done where there are no labels",
+        help="also turn, invert and shift each image, as is done where there are no labels",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     common.add_method(parser)

@@ -6,7 +6,7 @@ import csv
 import io
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,13 +19,15 @@ Row = dict[str, Any]
 class Lines:
     """Writes to stdout, or goes on with the file `resume`, whose images are then in `done`."""
 
-    def __init__(self, resume: Path | None, columns: Sequence[str] | None) -> None:
+    def __init__(
+        self, resume: Path | None, columns: Sequence[str] | None, inputs: Container[str]
+    ) -> None:
         self._columns, self._own = columns, resume is not None
         self._header = (",".join(columns) + "\n").encode() if columns else b""
         self.done: set[str] = set()
         self._stream: IO[bytes] = resume.open("a+b") if resume else sys.stdout.buffer
         try:
-            kept = self._recover(resume) if resume else 0
+            kept = self._recover(resume, inputs) if resume else 0
         except InputError:
             self.close()
             raise
@@ -52,8 +54,11 @@ class Lines:
         self._stream.write(content)
         self._stream.flush()
 
-    def _recover(self, path: Path) -> int:
-        """Drops the last image's rows, which a kill may have cut short. Returns the bytes kept."""
+    def _recover(self, path: Path, inputs: Container[str]) -> int:
+        """Returns how many bytes are kept.
+
+        A kill may have cut the last image's rows short, so it is done again if it is an input.
+        """
         foreign = InputError(
             f"{path} is not this command's output in this format; choose another file"
         )
@@ -75,7 +80,7 @@ class Lines:
                 self.done.update([] if last is None else [last])
                 last, kept = name, end
             end, record = end + len(record), b""
-        kept = 0 if last is None else kept
+        kept = 0 if last is None else kept if last in inputs else end
         self._stream.truncate(kept)
         return kept
 

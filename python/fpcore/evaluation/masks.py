@@ -12,14 +12,15 @@ from fpcore.evaluation.points import percent
 
 def tally(truth: NDArray[np.uint8], mask: NDArray[np.bool_]) -> dict[str, float]:
     ridge, background = truth == 255, truth == 0
-    found, false = np.count_nonzero(ridge & mask), np.count_nonzero(background & mask)
-    missed, rejected = np.count_nonzero(ridge) - found, np.count_nonzero(background) - false
+    found, missed, false, rejected = (
+        int(np.count_nonzero(kind & said)) for kind in (ridge, background) for said in (mask, ~mask)
+    )
     return {
         "images": 1,
-        "accuracy": float((found + rejected) / max(found + missed + false + rejected, 1)),
-        "MDR": float(missed / max(found + missed, 1)),
-        "FDR": float(false / max(found + false, 1)),
-        "IoU": float(1 - (missed + false) / max(found + missed + false, 1)),
+        "accuracy": (found + rejected) / max(found + missed + false + rejected, 1),
+        "MDR": missed / max(found + missed, 1),
+        "FDR": false / max(found + false, 1),
+        "IoU": 1 - (missed + false) / max(found + missed + false, 1),
     }
 
 

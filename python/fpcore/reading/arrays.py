@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from fpcore.errors import InputError
 from fpcore.reading.scan import Pixels, check_size
@@ -40,7 +40,7 @@ def _scaled(array: NDArray[Any], stretch: bool = True) -> Pixels:
     if not (math.isfinite(low) and math.isfinite(high)):
         raise InputError("the array holds NaN or infinity; replace them with the background value")
     if low == high:
-        return np.full(array.shape, 255 if high > 0 else 0, np.uint8)
+        return np.full(array.shape, high if 1 < high < 255 else 255 * (high > 0), np.uint8)
     full = next((scale for scale in _FULL_SCALES if high <= scale), high)
     if low >= 0 and not stretch:
         low = 0
@@ -60,11 +60,11 @@ def _scaled(array: NDArray[Any], stretch: bool = True) -> Pixels:
 
 
 def _flattened(colour: Pixels, alpha: Pixels) -> Pixels:
-    """On white, unless all the ink is light. An alpha that is the same everywhere is padding."""
+    """On white, with ink that is all light turned dark. A uniform alpha is padding."""
     if alpha.min() == alpha.max():
         return colour
     ink, opacity = Image.fromarray(colour), Image.fromarray(alpha)
     has_dark_ink = any(ink.convert("L").histogram(opacity)[:224])
-    paper = Image.new(ink.mode, ink.size, "white" if has_dark_ink else "black")
-    paper.paste(ink, mask=opacity)
+    paper = Image.new(ink.mode, ink.size, "white")
+    paper.paste(ink if has_dark_ink else ImageOps.invert(ink), mask=opacity)
     return _scaled(np.asarray(paper))

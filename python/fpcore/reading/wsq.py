@@ -22,11 +22,12 @@ SIGNATURE = b"\xff\xa0"
 _FRAME, _END = 0xFFA2, b"\xff\xa1"
 _DECODER = """
 import sys
+content = sys.stdin.buffer.read()
 sys.path.append(sys.argv[1])
 import _wsq
 sys.stdout.buffer.write(b"R")
 sys.stdout.buffer.flush()
-pixels, _, _, ppi = _wsq.decompress(sys.stdin.buffer.read())
+pixels, _, _, ppi = _wsq.decompress(content)
 sys.stdout.buffer.write(ppi.to_bytes(4, "big", signed=True))
 sys.stdout.buffer.write(pixels)
 """
@@ -45,6 +46,14 @@ def _size(content: bytes) -> tuple[int, int]:
     raise InputError("the WSQ image is truncated or damaged: it has no frame header; save it again")
 
 
+def _python() -> str:
+    """In a host that embeds Python, `sys.executable` can be the host itself."""
+    if Path(sys.executable or "").name.lower().startswith("python"):
+        return sys.executable
+    name = "python.exe" if sys.platform == "win32" else f"bin/python3.{sys.version_info.minor}"
+    return str(Path(sys.base_exec_prefix, name))
+
+
 def decode(content: bytes) -> Scan:
     width, height = _size(content)
     check_size(width, height)
@@ -53,10 +62,8 @@ def decode(content: bytes) -> Scan:
     found = importlib.util.find_spec("_wsq")
     if found is None or found.origin is None:
         raise InputError("reading WSQ needs the wsq package; run `pip install wsq`")
-    command = [sys.executable, "-I", "-S", "-c", _DECODER, str(Path(found.origin).parent)]
-    no_python = (
-        f"cannot start the WSQ decoder with {sys.executable!r}; set sys.executable to Python"
-    )
+    command = [_python(), "-I", "-S", "-c", _DECODER, str(Path(found.origin).parent)]
+    no_python = f"cannot start the WSQ decoder with {command[0]}; set sys.executable to a Python"
     try:
         seconds = 10 + width * height / 1e6
         child = subprocess.run(command, input=content, capture_output=True, timeout=seconds)

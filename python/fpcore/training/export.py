@@ -1,4 +1,4 @@
-"""Turns a trained network into the files of a model folder, and reads one back for more training."""
+"""Turns a trained network into a model folder's files, and reads one back for more training."""
 
 from __future__ import annotations
 
@@ -73,13 +73,19 @@ def _onnx(graph: _Graph, example: Tensor, other: Tensor, dynamic: dict[int, Any]
 
 
 def _patch_cutter() -> bytes:
-    """RoIAlign as a graph, for devices whose memory the C++ kernel cannot reach."""
+    """RoIAlign as a graph, for devices whose memory the C++ kernel cannot reach.
+
+    It is the operator's first version, with the half-cell shift added by hand, because most CUDA
+    builds of ONNX Runtime lack the later ones and would copy the shared map to the host.
+    """
     graph = onnx.parser.parse_model(f"""
-        <ir_version: 8, opset_import: ["": 16]>
+        <ir_version: 8, opset_import: ["": 10]>
         cut (float[1, c, h, w] features, float[n, 4] boxes, int64[n] batch)
             => (float[n, c, {PATCH_BINS}, {PATCH_BINS}] patches) {{
+          half_cell = Constant<value = float {{{CELL_PX / 2}}}>()
+          shifted = Sub(boxes, half_cell)
           patches = RoiAlign<output_height = {PATCH_BINS}, output_width = {PATCH_BINS},
-              sampling_ratio = 1, spatial_scale = {1 / CELL_PX}>(features, boxes, batch)
+              sampling_ratio = 1, spatial_scale = {1 / CELL_PX}>(features, shifted, batch)
         }}""")
     return bytes(graph.SerializeToString())
 

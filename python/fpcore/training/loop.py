@@ -102,7 +102,7 @@ def _terms(network: Network, batch: Batch, rng: np.random.Generator) -> Outputs:
 
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

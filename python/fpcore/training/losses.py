@@ -36,6 +36,7 @@ def grid_terms(raw: Outputs, batch: Batch) -> Outputs:
         * mean(_distance(raw["offset"], batch["offset"] / CELL_PX, 0.25), batch["offset_weight"]),
         "area": 2 * mean(_entropy(raw["area"][:, 0], area.nan_to_num()), ~area.isnan()),
         "flow": 3 * mean(_distance(raw["flow"], batch["flow"], 0.25), traced * batch["focus"]),
+        # The runtime measures the period itself; this output only helps the features to learn.
         "period": mean((raw["period"][:, 0] - batch["period"]).abs(), traced),
     }
 
@@ -55,7 +56,7 @@ def point_terms(raw: Outputs, answer: Batch) -> Outputs:
     x, y = direction.unbind(dim=1)
     doubled = torch.stack([x * x - y * y, 2 * x * y], dim=1)
     kind, role = class_losses(raw["classes"], answer)
-    # The score should be the chance of a hit, so a point that stays misplaced is background. Patches
+    # The score is the chance of a hit, so a point that stays misplaced is background. Patches
     # planted on labels are left out: they would teach it to trust points that nothing shows.
     miss = (raw["offset"].detach() * CELL_PX - answer["offset"]).norm(dim=1)
     hit = ((_MISS_PX - miss) / (_MISS_PX - _HIT_PX)).clamp(0, 1) * positive

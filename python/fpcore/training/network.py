@@ -36,7 +36,9 @@ _PUBLISHED_POINT = {"classes": CLASSES, "offset": 2, "angle": 1}
 
 
 def _named(values: Tensor, channels: dict[str, int]) -> Outputs:
-    return dict(zip(channels, values.float().split(list(channels.values()), dim=1), strict=True))
+    return dict(
+        zip(channels, torch.split(values.float(), list(channels.values()), dim=1), strict=True)
+    )
 
 
 def _activation(preset: Preset) -> nn.Module:

@@ -43,6 +43,9 @@ class _Finger:
         turn = complex(np.exp(2j * np.pi * rng.random())) * spread(0.8, 1.25, rng)
         shear = complex(*rng.normal(0, 0.05, 2))
         shift = complex(*rng.normal(0, spread(1, 8, rng), 2))
+        # Some views miss the pattern, so that a fingertip or a joint is not taken for an arch.
+        astray = rng.random() < 0.12
+        shift += astray * rng.uniform(28, 45) * np.exp(2j * np.pi * rng.random())
         at = self.centre + shift + (_GRID + shear * _GRID.conj()) * turn
         read = sample(self.planes, at, cv2.BORDER_CONSTANT)
 
@@ -50,7 +53,10 @@ class _Finger:
             return np.asarray(direction / turn - shear * np.conj(direction / turn))
 
         inside = read[..., 2] > 0.5
-        if rng.random() < 0.6:
+        if astray:
+            beyond = (at - self.centre) / unit(shift)
+            inside &= (beyond.real > rng.uniform(6, 20)) & (np.abs(_GRID) < rng.uniform(20, 50))
+        elif rng.random() < 0.55:
             away = (_GRID - complex(*rng.normal(0, 13, 2))) * unit(turn)
             reach = np.hypot(away.real, away.imag / rng.uniform(1, 1.6))
             inside &= reach + 2 * noise(_SHAPE, 4, rng) < rng.uniform(20, 50)

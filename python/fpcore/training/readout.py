@@ -23,7 +23,7 @@ def grid(raw: Outputs) -> Tensor:
 def maps(raw: Outputs) -> Outputs:
     result = {"features": raw["features"], "grid": grid(raw)}
     if "area" in raw:
-        result |= {"area": raw["area"].sigmoid(), "flow": raw["flow"], "period": raw["period"]}
+        result |= {"area": raw["area"].sigmoid(), "flow": raw["flow"]}
     return result
 
 

@@ -43,7 +43,7 @@ def compare(
 
 
 def _predictions(data: Blocks, seed: int) -> dict[tuple[str, str], Array]:
-    """Features are selected inside each fold, so that the choice never sees the images it is scored on."""
+    """Features are selected inside each fold, so the choice never sees its test images."""
     result: dict[tuple[str, str], Array] = defaultdict(
         lambda: np.empty(len(data.ridge), np.float32)
     )

@@ -64,7 +64,7 @@ def card(shape: Shape, channels: int, rng: Generator) -> Array:
 
 def _photographed(shape: Shape, textures: Sequence[Array], rng: Generator) -> Array:
     """A random part of a texture, with zero mean and unit deviation."""
-    texture = textures[rng.integers(len(textures))]
+    texture = textures[int(rng.integers(len(textures)))]
     along = clutter.heading(rng) * spread(0.4, 1.8, rng)
     corner = clutter.anywhere((texture.shape[0], texture.shape[1]), rng)
     matrix = as_pairs(np.array([along, 1j * along, corner])).T

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -68,7 +69,7 @@ def spread(low: float, high: float, rng: Generator) -> float:
     return float(low * (high / low) ** rng.random())
 
 
-def pick(shares: dict[Any, float], rng: Generator) -> Any:
+def pick(shares: Mapping[Any, float], rng: Generator) -> Any:
     """A key, with a chance in proportion to its value."""
     left = rng.random() * sum(shares.values())
     for key, share in shares.items():

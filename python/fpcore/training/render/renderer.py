@@ -25,7 +25,7 @@ Medium = Literal["live", "card", "latent", "decoy"]
 MEDIA: dict[Medium, float] = {"live": 0.35, "card": 0.14, "latent": 0.44, "decoy": 0.07}
 _EMPTY_LATENTS = 0.1
 _SYNTHETIC_SHARE = 0.27
-# Pictures far from 500 dpi teach the ridge period. Their points are not judged.
+# Pictures far from 500 dpi teach the mask to show at a wrong resolution.
 _OFF_SCALE_SHARE = 0.05
 # A backdrop costs as much as ten pictures, so each is drawn large and cut from many times.
 _BACKDROP_PX, _BACKDROPS_IN_USE, _PICTURES_PER_BACKDROP = 576, 96, 120
@@ -56,7 +56,7 @@ class Renderer:
         channels: int = 1,
         off_scale: bool = True,
     ) -> Picture:
-        """Both sides of `shape` must be whole cells. With `off_scale`, a few are far from 500 dpi."""
+        """`shape` must be whole cells. With `off_scale`, a few pictures are far from 500 dpi."""
         rng = np.random.default_rng([self._seed, number])
         medium = medium or pick(MEDIA, rng)
         off_scale &= rng.random() < _OFF_SCALE_SHARE
@@ -118,7 +118,7 @@ class Renderer:
         if slot not in self._backdrops or self._backdrops[slot][0] != serial:
             own = np.random.default_rng([self._seed, serial, list(MEDIA).index(medium), 1])
             self._backdrops[slot] = serial, self._drawn((_BACKDROP_PX,) * 2, medium, 1, own)
-        whole = np.rot90(self._backdrops[slot][1], rng.integers(4))
+        whole = np.rot90(self._backdrops[slot][1], int(rng.integers(4)))
         return np.ascontiguousarray(cut(whole[::-1] if rng.random() < 0.5 else whole, shape, rng))
 
     def _obstructed(

@@ -1,0 +1,99 @@
+"""Real prints, from the folder that FPCORE_DATA names. The bounds guard the documented figures."""
+
+import json
+import runpy
+
+import numpy as np
+import pytest
+from helpers import assert_same_points, degrees_apart, position
+
+import fpcore
+
+FVC = ("fvc2000-db3", "fvc2002-db1", "fvc2002-db2", "fvc2002-db3", "fvc2004-db1")
+
+
+@pytest.fixture(scope="module")
+def measure(acceptance):
+    return runpy.run_path(str(acceptance / "accuracy.py"))["measure"]
+
+
+@pytest.mark.parametrize(
+    ("job", "sets"),
+    [("points", ["fvc2002-db2", "cluttered"]), ("patterns", ["sd4"]), ("masks", ["latents"])],
+)
+def test_evaluate_agrees_with_the_acceptance_script(cli, data, measure, job, sets):
+    folders = [data / "eval" / name for name in sets]
+    ours = json.loads(cli("evaluate", *folders, "--json")[1])[job]
+    for folder in folders:
+        assert ours[str(folder)] == pytest.approx(measure(job, [folder])[folder.name])
+
+
+@pytest.mark.parametrize(
+    ("job", "sets", "figure", "low", "high"),
+    [
+        ("points", FVC, "errors", 0, 9),
+        ("points", ["rindex28"], "errors", 0, 21),
+        ("points", ["cluttered"], "errors", 0, 35),
+        ("patterns", ["sd4"], "core count", 95, 100),
+        ("patterns", ["sd4"], "four classes", 92, 100),
+        ("alignment", FVC, "aligned", 88, 100),
+        ("masks", ["latents"], "IoU", 75, 100),
+    ],
+)
+def test_accuracy_does_not_slip(data, measure, job, sets, figure, low, high):
+    *_, pooled = measure(job, [data / "eval" / name for name in sets]).values()
+    assert low <= pooled[figure] <= high
+
+
+def test_the_cascade_does_not_slip(data, measure):
+    assert measure("masks", [data / "eval/latents"], method="cascade")["latents"]["IoU"] >= 54
+
+
+@pytest.mark.parametrize("name", ["type-9-4-iafis.an2", "type-9-14-m1.an2"])
+def test_nists_marked_print(data, name):
+    result = fpcore.detect(data / "formats/an2k" / name)
+    (core,), (delta,) = result.cores, result.deltas
+    assert abs(position(core) - (328 + 319j)) < 10
+    assert abs(position(delta) - (432 + 445j)) < 10
+    assert max(map(degrees_apart, (core.angle, *delta.arms), (242, 95, 221, 335))) < 20
+
+
+@pytest.mark.parametrize(
+    ("name", "dpi", "source"),
+    [
+        ("wsq/cmp00001.wsq", 500, "default"),
+        ("wsq/sourceafis-converted.png", 500, "default"),
+        ("wsq/sourceafis-original.wsq", 500, "file"),
+        ("raster/sourceafis-probe.bmp", 500, "default"),
+        ("raster/nbis-1000ppi.bmp", 1000, "file"),
+        ("raster/biomeval-img.jp2", 1000, "file"),
+        ("an2k/type9-13.an2k", 500, "file"),
+    ],
+)
+def test_sample_files_are_read_in_silence_at_their_resolution(data, capfd, name, dpi, source):
+    result = fpcore.detect(data / "formats" / name)
+    assert (result.dpi, result.dpi_source, bool(result.cores)) == (dpi, source, True)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_wsq_agrees_with_another_decoder(data):
+    ours, theirs = (data / f"formats/wsq/jnbis-sample.{kind}" for kind in ("wsq", "png"))
+    apart = fpcore.read(ours)[0].pixels.astype(int) - fpcore.read(theirs)[0].pixels[..., 0]
+    assert np.abs(apart).max() <= 1
+    assert_same_points(fpcore.detect(ours).points, fpcore.detect(theirs).points)
+
+
+def test_slaps_give_a_print_for_each_finger(data):
+    scans = fpcore.read(data / "formats/an2k/type-4-slaps.an2")
+    assert [(scan.position, scan.dpi) for scan in scans] == [
+        (14, 500),
+        (12, 500),
+        (11, 500),
+        (13, 500),
+    ]
+    assert [sum(bool(one.cores) for one in fpcore.detect(scan).prints) for scan in scans] == [
+        4,
+        1,
+        1,
+        4,
+    ]
