@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import as_wsq, tagged_record, transaction
 
 from fpcore.selfcheck import SAMPLES
+from helpers import as_wsq, tagged_record, transaction
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

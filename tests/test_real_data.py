@@ -5,9 +5,9 @@ import runpy
 
 import numpy as np
 import pytest
-from helpers import assert_same_points, degrees_apart, position
 
 import fpcore
+from helpers import assert_same_points, degrees_apart, position
 
 FVC = ("fvc2000-db3", "fvc2002-db1", "fvc2002-db2", "fvc2002-db3", "fvc2004-db1")
 

@@ -21,6 +21,7 @@ from fpcore.runtime import Head, Tensors
 _STRIDE = VIEW_STEP_PX // CELL_PX
 # Below this much ridge area, or this probability, no pattern is named.
 _LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.4
+_ROUND_WHORL_PX = 15
 
 
 @dataclass(frozen=True)
@@ -91,11 +92,12 @@ def _blurred(values: NDArray[Any], sigma: float) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Anatomy:
-    """`down` points from the fingertip towards the hand."""
+    """`heading` is the reference's direction; `down` points from the fingertip to the hand."""
 
     pattern: str | None
     probabilities: Sequence[float]
     reference: complex
+    heading: complex
     down: complex
     roles: list[tuple[Candidate, Role]]
 
@@ -108,7 +110,7 @@ def read(
         return _from_points_alone(cores, deltas, centre)
     answer = head(patch.view(centre)[None])
     down = cmath.rect(1, cmath.phase(complex(*answer["down"][0].tolist())))
-    chances = answer["pattern"][0].tolist()
+    chances = _with_points(answer["pattern"][0].tolist(), len(cores), len(deltas))
     best = max(chances)
     shows = best >= _LEAST_CHANCE and patch.planes[2].sum() >= _LEAST_SAMPLES
     pattern = PATTERNS[chances.index(best)] if shows else None
@@ -124,7 +126,19 @@ def read(
         left = ((deltas[0].at - centre) / down).imag > 0
         left = {"left_loop": False, "right_loop": True}.get(pattern or "", left)
         roles[-1] = (deltas[0], "left" if left else "right")
-    return Anatomy(pattern, chances, cores[0].at if cores else centre, down, roles)
+    # A core's own direction repeats better than the finger's, unless the whorl is nearly round.
+    round_whorl = len(cores) == 2 and abs(cores[0].at - cores[1].at) < _ROUND_WHORL_PX
+    heading = cores[0].direction if cores and not round_whorl else down
+    return Anatomy(pattern, chances, cores[0].at if cores else centre, heading, down, roles)
+
+
+def _with_points(chances: Sequence[float], cores: int, deltas: int) -> list[float]:
+    """The head sees only a coarse flow; the points that were found are further evidence."""
+    odds = dict(zip(PATTERNS, chances, strict=True))
+    odds["whorl"] *= 30 if cores == 2 else 3 if deltas == 2 else 1
+    odds["arch"] /= 30 if cores else 1
+    odds["tented_arch"] /= 1 if cores or deltas else 10
+    return [value / sum(odds.values()) for value in odds.values()]
 
 
 def _named(found: Sequence[Candidate], names: tuple[Role, Role]) -> list[tuple[Candidate, Role]]:
@@ -142,4 +156,4 @@ def _from_points_alone(
         alone_and_second = len(ranked) == 1 and ranked[0].first_role < 0.5
         roles += _named(ranked, (names[1], names[0]) if alone_and_second else names)
     at, down = (roles[0][0].at, roles[0][0].direction) if cores else (centre, 1j)
-    return Anatomy(None, [1 / len(PATTERNS)] * len(PATTERNS), at, down, roles)
+    return Anatomy(None, [1 / len(PATTERNS)] * len(PATTERNS), at, down, down, roles)

@@ -63,8 +63,9 @@ class Detector:
     def detect(self, image: Source, dpi: float | None = None) -> Result:
         """The cores and deltas of every print in an image."""
         survey, dpi_source = resolution.settle(reading.load(image), dpi, self.networks.survey)
-        found = points.distinct(survey.candidates, self._threshold)
-        labels = regions.label(survey.maps["area"][0], self._model.thresholds.area)
+        area, least = survey.maps["area"][0], self._threshold
+        found = points.on_ridges(points.distinct(survey.candidates, least), area, least)
+        labels = regions.network_regions(area, self._model.thresholds.area)
         fingers = prints.assemble(survey, found, labels, self.networks.print_head)
         best_first = sorted((p for one in fingers for p in one.points), key=lambda p: -p.score)
         frame = survey.frame
@@ -97,12 +98,13 @@ class Detector:
         scan, look = reading.load(image), partial(self.networks.survey, with_points=False)
         survey, dpi_source = resolution.settle(scan, dpi, look)
         frame, thresholds = survey.frame, self._model.thresholds
-        probability, threshold = survey.maps["area"][0], thresholds.area
         if method == "cascade":
             self._cascade = self._cascade or Cascade(self._model)
             probability = self._cascade(resolution.resampled(scan.pixels, frame))
-            threshold = thresholds.cascade
-        labels = regions.label(probability, threshold)
+            labels = regions.label(probability, thresholds.cascade)
+        else:
+            probability = survey.maps["area"][0]
+            labels = regions.network_regions(probability, thresholds.area)
         return Area(
             regions.mask(labels, frame),
             regions.enlarged(probability, frame),

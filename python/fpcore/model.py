@@ -24,8 +24,8 @@ class Thresholds:
 
     proposal: float = 0.08
     point: float = 0.5
-    area: float = 0.5
-    cascade: float = 0.5
+    area: float = 0.7
+    cascade: float = 0.25
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fpcore.conventions import Kind
+from fpcore.conventions import CELL_PX, Kind
 from fpcore.runtime import Tensors
 
 # Nearer than this, two deltas are one, and so are two cores unless they face each other.
 _SAME_PX = 22
 _NEGLIGIBLE = 0.01
+_AROUND = 3  # cells each way
+# A twin is only ever taught to lie close, so any direct sighting places a core better.
+_INFERRED_WEIGHT = 0.02
 _NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
 
 
@@ -24,7 +27,8 @@ class Candidate:
     """Positions and directions are x + iy at 500 dpi, with y down.
 
     `first_role` is the chance that a core is the upper one, or a delta the left one. `arm_sum` and
-    `arm_product` are those of a delta's three unit directions.
+    `arm_product` are those of a delta's three unit directions. A core is `inferred` if its twin
+    reported it.
     """
 
     kind: Kind
@@ -34,6 +38,7 @@ class Candidate:
     direction: complex
     arm_sum: complex = 0
     arm_product: complex = 0
+    inferred: bool = False
 
     def arms(self) -> list[complex]:
         """Roots of the cubic that has the arms' sum and product; none if they were not learnt."""
@@ -69,7 +74,7 @@ def candidates(
                 # The two cores of a tight whorl share a proposal, and always face each other.
                 at = centre + complex(*answer["twin_offset"])
                 twin = replace(core, at=at, score=score * chance, direction=-direction)
-                found.append(replace(twin, first_role=1 - core.first_role))
+                found.append(replace(twin, first_role=1 - core.first_role, inferred=True))
     return found
 
 
@@ -98,13 +103,27 @@ def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
     return [_merged(group) for group in groups]
 
 
+def on_ridges(
+    found: Iterable[Candidate], area: NDArray[np.float32], threshold: float
+) -> list[Candidate]:
+    """Best first, each score scaled by how surely ridges surround the point."""
+    scaled = []
+    for candidate in found:
+        x, y = (max(int(v // CELL_PX), 0) for v in (candidate.at.real, candidate.at.imag))
+        around = area[max(y - _AROUND, 0) : y + _AROUND + 1, max(x - _AROUND, 0) : x + _AROUND + 1]
+        scaled.append(
+            replace(candidate, score=candidate.score * float(around.sum()) / (2 * _AROUND + 1) ** 2)
+        )
+    return sorted((c for c in scaled if c.score >= threshold), key=lambda c: -c.score)
+
+
 def _same(a: Candidate, b: Candidate) -> bool:
     facing = (a.direction * b.direction.conjugate()).real < 0
     return abs(a.at - b.at) < _SAME_PX and a.kind == b.kind and not facing
 
 
 def _merged(group: Sequence[Candidate]) -> Candidate:
-    total = sum(c.score**2 for c in group)
-    at = sum(c.score**2 * c.at for c in group) / total
-    direction = sum(c.score**2 * c.direction for c in group)
+    weights = [c.score**2 * (_INFERRED_WEIGHT if c.inferred else 1) for c in group]
+    at = sum(w * c.at for w, c in zip(weights, group, strict=True)) / sum(weights)
+    direction = sum(w * c.direction for w, c in zip(weights, group, strict=True))
     return replace(group[0], at=at, direction=direction / (abs(direction) or 1))

@@ -30,7 +30,7 @@ def assemble(
         read = anatomy.read(patch, cores, deltas, head)
         points = [_point(candidate, role, read.down, frame) for candidate, role in read.roles]
         points.sort(key=lambda point: -point.score)
-        reference = Reference(*_position(read.reference, frame), rounded_degrees(read.down))
+        reference = Reference(*_position(read.reference, frame), rounded_degrees(read.heading))
         probabilities = tuple(round(p, 4) for p in read.probabilities)
         prints.append(
             Print(

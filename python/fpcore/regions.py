@@ -18,12 +18,23 @@ Labels = NDArray[np.int32]
 
 # In cells: close gaps of 8 px, fill holes up to 160 px square, drop specks under 56 px square.
 _JOIN, _LARGEST_HOLE, SMALLEST_AREA = 1, 40 * 40, 14 * 14
+_CERTAIN, _CERTAIN_SHARE = 0.97, 0.17
 
 
 def label(probability: NDArray[np.float32], threshold: float) -> Labels:
     """Regions numbered from 1, largest first. In a tiny image, half of it is no speck."""
     smallest = min(SMALLEST_AREA, max(probability.size // 2, 16))
     return kernels.label_regions(probability >= threshold, _JOIN, _LARGEST_HOLE, smallest)
+
+
+def network_regions(probability: NDArray[np.float32], threshold: float) -> Labels:
+    """Fur, tissue and grain can pass the threshold, but only skin has a part that is certain."""
+    labels = label(probability, threshold)
+    cells = np.bincount(labels.ravel())
+    certain = np.bincount(labels[probability > _CERTAIN], minlength=len(cells))
+    kept = certain >= _CERTAIN_SHARE * cells
+    kept[0] = False
+    return labels if kept[1:].all() else (np.cumsum(kept) * kept).astype(np.int32)[labels]
 
 
 def _clarity(maps: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
