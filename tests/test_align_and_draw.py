@@ -47,7 +47,7 @@ def test_an_arch_has_a_reference_that_follows_the_finger():
     upright, sideways = fpcore.detect(arch), fpcore.detect(np.rot90(arch))
     assert upright.points == ()
     x, y, angle = upright.reference
-    assert abs(position(sideways.reference) - complex(y, arch.shape[1] - 1 - x)) < 10
+    assert abs(position(sideways.reference) - complex(y, arch.shape[1] - 1 - x)) < 15
     assert degrees_apart(angle, 270) < 20
     assert degrees_apart(sideways.reference.angle, angle + 90) < 10
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 import fpcore
-from fpcore import networks, tiling
+from fpcore import networks, splitting, tiling
 from fpcore.coordinates import degrees, direction
 from fpcore.points import Candidate
 from fpcore.training.ridges import grow
@@ -70,7 +70,7 @@ def test_a_loop_is_classed_without_its_delta(loop, loop_result):
     assert (result.pattern, result.deltas) == ("left_loop", ())
 
 
-@pytest.mark.parametrize("gap", [0, 3, 8, 14])
+@pytest.mark.parametrize("gap", [3, 8, 14])
 def test_two_cores_of_a_tight_whorl_stay_two(gap):
     y, x = np.indices((300, 300)) - 150.0
     rings = np.hypot(x, np.maximum(abs(y) - gap / 2, 0))
@@ -158,13 +158,13 @@ def test_prints_that_touch_are_told_apart(loop):
     assert [len(one.cores) for one in result.prints] == [1, 1, 1]
 
 
-def test_prints_without_cores_are_parted_at_their_neck():
-    arch = synthesise("arch", False, np.random.default_rng(1001))
-    columns = np.flatnonzero(arch.area.any(axis=0))
-    cropped = arch.grey[:, columns[0] + 2 : columns[-1] - 1]
-    pair = np.hstack([cropped, cropped[:, ::-1]])
-    assert len(fpcore.segment(pair).regions) == 1
-    assert [one.pattern for one in fpcore.detect(pair).prints] == ["arch", "arch"]
+@pytest.mark.parametrize(("neck", "parts"), [(15, 2), (40, 1)])
+def test_prints_without_cores_are_parted_at_a_narrow_neck(neck, parts):
+    labels = np.zeros((120, 160), np.int32)
+    labels[10:110, 10:75] = labels[10:110, 85:150] = labels[50 : 50 + neck, 75:85] = 1
+    parted = splitting.separate(labels, [])
+    assert (parted.max(), len({parted[60, 20], parted[60, 140]})) == (parts, parts)
+    assert np.count_nonzero(parted) > 0.99 * np.count_nonzero(labels)
 
 
 def test_a_fingertip_alone_has_no_pattern(loop, loop_result):

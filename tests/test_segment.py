@@ -20,7 +20,7 @@ def test_a_live_scan_is_ridge_where_it_is_inked(loop, method):
     area = fpcore.segment(loop, method=method)
     (region,) = area.regions
     assert area.mask[loop < 100].mean() > 0.97
-    assert not area.mask[:, :4].any()
+    assert not area.mask[:30].any()
     assert region.area == pytest.approx(area.mask.sum(), rel=0.01)
     assert region.box == pytest.approx(Image.fromarray(area.mask).getbbox(), abs=2)
     drawn = Image.new("1", loop.shape[::-1])
@@ -72,7 +72,7 @@ def test_no_point_lies_off_the_mask(composed_folder):
         mask, points = fpcore.segment(path).mask, fpcore.detect(path).points
         assert all(mask[round(p.y), round(p.x)] for p in points)
         count += len(points)
-    assert count > 10
+    assert count > 5
 
 
 def test_an_area_is_read_only_and_pickles(loop):

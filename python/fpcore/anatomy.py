@@ -112,7 +112,9 @@ def read(
     down = cmath.rect(1, cmath.phase(complex(*answer["down"][0].tolist())))
     chances = _with_points(answer["pattern"][0].tolist(), len(cores), len(deltas))
     best = max(chances)
-    shows = best >= _LEAST_CHANCE and patch.planes[2].sum() >= _LEAST_SAMPLES
+    # With no point in view, anything but an arch is a guess from the outskirts of the pattern.
+    likely = best >= _LEAST_CHANCE if cores or deltas else sum(chances[:2]) >= 0.6 or best >= 0.85
+    shows = likely and patch.planes[2].sum() >= _LEAST_SAMPLES
     pattern = PATTERNS[chances.index(best)] if shows else None
 
     # Of two cores side by side, the upper is the one that opens downwards.

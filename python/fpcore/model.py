@@ -23,7 +23,7 @@ class Thresholds:
     """The least probability for a proposal, a reported point, and ridge area by each method."""
 
     proposal: float = 0.08
-    point: float = 0.5
+    point: float = 0.55
     area: float = 0.7
     cascade: float = 0.25
 

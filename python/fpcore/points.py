@@ -16,7 +16,8 @@ from fpcore.runtime import Tensors
 # Nearer than this, two deltas are one, and so are two cores unless they face each other.
 _SAME_PX = 22
 _NEGLIGIBLE = 0.01
-_AROUND = 3  # cells each way
+# Cells each way, and the mean ridge probability there that costs a score nothing.
+_AROUND, _FULL_SUPPORT = 3, 0.85
 # A twin is only ever taught to lie close, so any direct sighting places a core better.
 _INFERRED_WEIGHT = 0.02
 _NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
@@ -73,7 +74,9 @@ def candidates(
             if "twin" in answer and (chance := answer["twin"][0]) > 0.5:
                 # The two cores of a tight whorl share a proposal, and always face each other.
                 at = centre + complex(*answer["twin_offset"])
-                twin = replace(core, at=at, score=score * chance, direction=-direction)
+                twin = replace(
+                    core, at=at, score=score * min(chance / 0.8, 1), direction=-direction
+                )
                 found.append(replace(twin, first_role=1 - core.first_role, inferred=True))
     return found
 
@@ -111,9 +114,8 @@ def on_ridges(
     for candidate in found:
         x, y = (max(int(v // CELL_PX), 0) for v in (candidate.at.real, candidate.at.imag))
         around = area[max(y - _AROUND, 0) : y + _AROUND + 1, max(x - _AROUND, 0) : x + _AROUND + 1]
-        scaled.append(
-            replace(candidate, score=candidate.score * float(around.sum()) / (2 * _AROUND + 1) ** 2)
-        )
+        support = float(around.sum()) / (2 * _AROUND + 1) ** 2 / _FULL_SUPPORT
+        scaled.append(replace(candidate, score=candidate.score * min(support, 1)))
     return sorted((c for c in scaled if c.score >= threshold), key=lambda c: -c.score)
 
 
