@@ -34,7 +34,7 @@ def test_correlated_sets_are_maximal_and_may_overlap():
 def test_a_lab_refits_the_cascade_on_its_own_masks(cli, composed_folder, tmp_path, options):
     assert cli("train", composed_folder, "--method", "cascade", "--out", tmp_path, *options)[0] == 0
     out = cli("evaluate", composed_folder, "--model", tmp_path, "--method", "cascade", "--json")[1]
-    assert json.loads(out)["masks"][str(composed_folder)]["IoU"] > 50
+    assert json.loads(out)["masks"][str(composed_folder)]["IoU"] > 25  # all ridge gives about 10
     assert (len(json.loads((tmp_path / "cascade.json").read_text())["features"]) < 24) == bool(
         options
     )

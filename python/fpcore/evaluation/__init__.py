@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from fpcore import parallel, reading
+from fpcore.conventions import DPI
 from fpcore.detector import Detector, Method
 from fpcore.evaluation import masks, patterns, points, stability
 from fpcore.labels import LabelledImage, read_folder
@@ -48,14 +49,16 @@ def _tallies(
     detector: Detector, method: Method, with_stability: bool, image: LabelledImage
 ) -> dict[str, dict[str, float]]:
     scan = reading.load(image.path)
-    result, mask = detector.detect(scan, image.dpi), image.mask(scan.pixels.shape)
+    # Callers leave out a dpi of 500, so the figures include what that costs.
+    dpi = None if image.dpi == DPI else image.dpi
+    result, mask = detector.detect(scan, dpi), image.mask(scan.pixels.shape)
     tallies = {}
     if image.points is not None:
-        tallies["points"] = points.tally(image.points, result.points, result.dpi)
+        tallies["points"] = points.tally(image.points, result.points, image.dpi or result.dpi)
     if image.pattern is not None:
         tallies["patterns"] = patterns.tally(image.pattern, result)
     if mask is not None:
-        tallies["masks"] = masks.tally(mask, detector.segment(scan, image.dpi, method).mask)
+        tallies["masks"] = masks.tally(mask, detector.segment(scan, dpi, method).mask)
     if with_stability or not tallies:
         tallies["stability"] = stability.tally(detector, scan.pixels, result)
     return tallies
