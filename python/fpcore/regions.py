@@ -18,6 +18,8 @@ Labels = NDArray[np.int32]
 
 # In cells: close gaps of 8 px, fill holes up to 160 px square, drop specks under 56 px square.
 _JOIN, _LARGEST_HOLE, SMALLEST_AREA = 1, 40 * 40, 14 * 14
+# Mean clarity is rarely under 0.8; this power spreads it over the scale.
+_CONTRAST = 4
 _CERTAIN, _CERTAIN_SHARE = 0.97, 0.17
 
 
@@ -59,7 +61,12 @@ def describe(labels: Labels, maps: dict[str, NDArray[np.float32]], frame: Frame)
             round(count * CELL_PX**2 * scale), (box.right - box.left) * (box.bottom - box.top)
         )
         result.append(
-            Region(box, area, round(total / count, 3), _outline(edges[_telling(corners)]))
+            Region(
+                box,
+                area,
+                round((total / count) ** _CONTRAST, 3),
+                _outline(edges[_telling(corners)]),
+            )
         )
     return result
 

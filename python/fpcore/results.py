@@ -50,7 +50,7 @@ class _Record:
 
 
 class Reference(NamedTuple):
-    """A spot of the finger, and the direction from it towards the finger's base."""
+    """A spot of the finger, and a direction that turns with it: about 270 when it is upright."""
 
     x: float
     y: float

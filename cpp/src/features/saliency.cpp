@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <numeric>
@@ -15,23 +16,27 @@ constexpr Index kBlurRadius = 7;
 
 using Complex = std::complex<double>;
 
-// Each pass works along the rows and transposes, so two of them cover both axes.
+// Each pass works down the columns, a whole row at a time so that it vectorises, and transposes.
 std::vector<Complex> fourier(std::vector<Complex> values, Index height, Index width, double sign) {
   for (int pass = 0; pass < 2; ++pass, std::swap(height, width)) {
-    std::vector<Complex> roots(width), next(values.size());
-    for (Index k = 0; k < width; ++k) {
+    std::vector<Complex> roots(height), next(values.size());
+    for (Index k = 0; k < height; ++k) {
       roots[k] =
-          std::polar(1.0, sign * 2 * kPi * static_cast<double>(k) / static_cast<double>(width));
+          std::polar(1.0, sign * 2 * kPi * static_cast<double>(k) / static_cast<double>(height));
     }
-    for (Index y = 0; y < height; ++y) {
-      for (Index k = 0; k < width; ++k) {
-        double real = 0, imaginary = 0;
-        for (Index x = 0, turn = 0; x < width; ++x, turn += turn + k < width ? k : k - width) {
-          const Complex value = values[y * width + x], root = roots[turn];
-          real += value.real() * root.real() - value.imag() * root.imag();
-          imaginary += value.real() * root.imag() + value.imag() * root.real();
+    const auto* parts = reinterpret_cast<const double*>(values.data());
+    for (Index k = 0; k < height; ++k) {
+      std::array<double, 2 * kSide> cosines{}, sines{};
+      for (Index y = 0; y < height; ++y) {
+        const double c = roots[k * y % height].real(), s = roots[k * y % height].imag();
+        for (Index i = 0; i < 2 * width; ++i) {
+          cosines[i] += c * parts[2 * y * width + i];
+          sines[i] += s * parts[2 * y * width + i];
         }
-        next[k * height + y] = {real, imaginary};
+      }
+      for (Index x = 0; x < width; ++x) {
+        next[x * height + k] = {cosines[2 * x] - sines[2 * x + 1],
+                                cosines[2 * x + 1] + sines[2 * x]};
       }
     }
     values = std::move(next);
