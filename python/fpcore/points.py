@@ -116,7 +116,13 @@ def on_ridges(
         around = area[max(y - _AROUND, 0) : y + _AROUND + 1, max(x - _AROUND, 0) : x + _AROUND + 1]
         support = float(around.sum()) / (2 * _AROUND + 1) ** 2 / _FULL_SUPPORT
         scaled.append(replace(candidate, score=candidate.score * min(support, 1)))
-    return sorted((c for c in scaled if c.score >= threshold), key=lambda c: -c.score)
+    kept = [c for c in scaled if c.score >= threshold]
+    # Cores this close face each other. The threshold must not leave half of a tight whorl.
+    for core in (c for c in scaled if c.kind == "core" and c.score < threshold):
+        twins = (c for c in kept if c.kind == "core" and abs(c.at - core.at) < _SAME_PX)
+        if twin := next(twins, None):
+            kept.append(replace(core, score=twin.score))
+    return sorted(kept, key=lambda c: -c.score)
 
 
 def _same(a: Candidate, b: Candidate) -> bool:
