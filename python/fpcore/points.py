@@ -16,6 +16,8 @@ from fpcore.runtime import Tensors
 # Nearer than this, two deltas are one, and so are two cores unless they face each other.
 _SAME_PX = 22
 _NEGLIGIBLE = 0.01
+# A twin this likely gets the whole score of the core that reported it.
+_SURE_TWIN = 0.8
 # Cells each way, and the mean ridge probability there that costs a score nothing.
 _AROUND, _FULL_SUPPORT = 3, 0.85
 # A twin is only ever taught to lie close, so any direct sighting places a core better.
@@ -73,11 +75,12 @@ def candidates(
             found.append(core)
             if "twin" in answer and (chance := answer["twin"][0]) > 0.5:
                 # The two cores of a tight whorl share a proposal, and always face each other.
-                at = centre + complex(*answer["twin_offset"])
-                twin = replace(
-                    core, at=at, score=score * min(chance / 0.8, 1), direction=-direction
+                at, share = centre + complex(*answer["twin_offset"]), min(chance / _SURE_TWIN, 1)
+                found.append(
+                    Candidate(
+                        "core", at, score * share, 1 - core.first_role, -direction, inferred=True
+                    )
                 )
-                found.append(replace(twin, first_role=1 - core.first_role, inferred=True))
     return found
 
 
