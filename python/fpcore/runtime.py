@@ -129,6 +129,8 @@ class Session:
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # it would keep a plan for every image size
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if providers != [_CPU]:  # CUDA has no integer kernels: widen the weights once, on loading
+            options.add_session_config_entry("session.disable_quant_qdq", "1")
         return onnxruntime.InferenceSession(
             self._content, options, providers, enable_fallback=False
         )

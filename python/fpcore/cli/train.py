@@ -48,6 +48,15 @@ def register(commands: common.Commands) -> None:
         type=float,
         help=f"default: the preset's, or {_FINE_TUNING_RATE} with --init",
     )
+    fit.add_argument(
+        "--batch", type=at_least(1), default=1, help="multiply a step's pictures by this"
+    )
+    fit.add_argument(
+        "--repeats",
+        type=at_least(1),
+        default=1,
+        help="show each picture about this often, to keep a GPU busy (default: 1)",
+    )
     fit.add_argument("--device", default="cpu", help="a PyTorch device (default: cpu)")
     fit.add_argument("--threads", type=at_least(1), default=1, help="PyTorch threads (default: 1)")
     fit.add_argument(
@@ -58,8 +67,18 @@ def register(commands: common.Commands) -> None:
     )
     common.add_method(fit)
 
-    add(label, "the new labelled folder").add_argument("folder", type=Path, metavar="FOLDER")
-    generate, render = (add(run, "the new labelled folder") for run in (synthesise, compose))
+    teach, generate, render = (
+        add(run, "the new labelled folder") for run in (label, synthesise, compose)
+    )
+    teach.add_argument("folder", type=Path, metavar="FOLDER")
+    generate.add_argument(
+        "--like", type=Path, metavar="FOLDER", help="take the flows from what `label` wrote"
+    )
+    generate.add_argument(
+        "--teacher", action="store_true", help="let pyfing place the points, as on real prints"
+    )
+    for parser in (teach, generate):
+        parser.add_argument("--workers", type=at_least(1), default=1, help="processes (default: 1)")
     render.add_argument(
         "--medium", choices=("live", "card", "latent", "decoy"), help="default: a mix"
     )
@@ -85,7 +104,7 @@ def _needs_extra(run: Callable[[Options], None]) -> Callable[[Options], None]:
         try:
             run(options)
         except ModuleNotFoundError as error:
-            extra = "teacher" if run is label else "train"
+            extra = "teacher" if run is label or error.name == "pyfing" else "train"
             raise Error(f"{error}; in fpcore's checkout, run `pip install '.[{extra}]'`") from error
 
     return guarded
@@ -119,6 +138,8 @@ def train(options: Options) -> None:
             steps if options.steps is None else options.steps,
             options.seed,
             options.learning_rate or rate,
+            options.batch,
+            options.repeats,
         ),
         loop.Machine(options.device, options.threads, options.workers),
         options.textures,
@@ -130,14 +151,21 @@ def label(options: Options) -> None:
     """Label clean, upright prints with pyfing as the teacher."""
     from fpcore.training import corpus, teacher
 
-    corpus.write_labelled(options.folder, options.out, teacher.Teacher())
+    corpus.write_labelled(options.folder, options.out, teacher.Teacher(), options.workers)
 
 
 def synthesise(options: Options) -> None:
-    """Make clean synthetic prints with exact labels."""
-    from fpcore.training import corpus
+    """Make clean, labelled synthetic prints."""
+    from fpcore.training import corpus, teacher
 
-    corpus.write_synthetic(options.out, options.count, options.seed)
+    corpus.write_synthetic(
+        options.out,
+        options.count,
+        options.seed,
+        options.like,
+        teacher.Teacher() if options.teacher else None,
+        options.workers,
+    )
 
 
 def compose(options: Options) -> None:

@@ -18,7 +18,7 @@ Batch = dict[str, Tensor]
 
 # (side in pixels, pictures), in turn. Small pictures hold more points for their cost; large ones
 # show the deep layers what a whole print looks like.
-SHAPES = ((192, 16), (256, 10), (192, 16), (352, 5))
+SHAPES = ((192, 16), (256, 9), (384, 4), (256, 9))
 MAX_MARKS = 8
 # A mark in doubt silences the loss this far around it.
 DOUBT_PX = 18
@@ -28,17 +28,22 @@ _FOCUS_PX = 14.0
 
 
 class Batches(Dataset[Batch]):
-    """Batch number n is the same in every run with the same renderer."""
+    """Batch number n is the same in every run with the same arguments.
 
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer = renderer
+    `size` multiplies the pictures in a batch. Each of `workers` gets a series of pictures to
+    itself, because neighbours in a series share the backdrops that the renderer keeps.
+    """
+
+    def __init__(self, renderer: Renderer, size: int = 1, workers: int = 1) -> None:
+        self._renderer, self._size, self._series = renderer, size, max(workers, 1)
 
     def __getitem__(self, step: int) -> Batch:
         cv2.setNumThreads(1)
         side, count = SHAPES[step % len(SHAPES)]
         rng, most = np.random.default_rng(step), max(count for _, count in SHAPES)
-        examples = []
-        for number in range(step * most, step * most + count):
+        turn, series = divmod(step, self._series)
+        first, examples = (series << 40) + turn * most * self._size, []
+        for number in range(first, first + count * self._size):
             # Real images rarely fill the padded input.
             short = (
                 rng.integers(0, INPUT_MULTIPLE_PX // CELL_PX, 2) * CELL_PX * (rng.random() < 0.4)
@@ -46,7 +51,11 @@ class Batches(Dataset[Batch]):
             picture = self._renderer(number, (side - int(short[0]), side - int(short[1])))
             examples.append(example(picture, side))
         batch: Batch = default_collate(examples)
-        return batch
+        # Half precision halves what passes between processes. Only positions need more.
+        return {
+            name: values.half() if values.is_floating_point() and name != "mark_at" else values
+            for name, values in batch.items()
+        }
 
 
 def example(picture: Picture, side: int) -> dict[str, Array]:

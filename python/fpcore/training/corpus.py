@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
+import cv2
 import numpy as np
+import torch
 from PIL import Image
 from tqdm import tqdm
 
@@ -13,14 +18,15 @@ from fpcore import reading, resolution
 from fpcore.conventions import CELL_PX, DPI
 from fpcore.errors import InputError
 from fpcore.labels import LabelledImage, read_folder, write_tables
+from fpcore.parallel import in_order, job_count
 from fpcore.training import labelling, master
 from fpcore.training.flow import Array
 from fpcore.training.master import Master
 from fpcore.training.render.noise import pick
 from fpcore.training.render.renderer import MEDIA, Medium, Renderer
 from fpcore.training.render.truth import Truth
-from fpcore.training.synthesis import synthesise
-from fpcore.training.teacher import Lesson
+from fpcore.training.synthesis import regrow, synthesise
+from fpcore.training.teacher import FEW_VIEWS, Teacher
 
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
@@ -29,21 +35,22 @@ _SYNTHETIC_BY_DEFAULT = 120
 _COMPOSED_PX = 512
 
 
-def synthetic(count: int, seed: int) -> Iterator[Master]:
-    for i in tqdm(range(count), "synthesising", disable=None):
-        rng = np.random.default_rng([seed, i])
-        yield synthesise(_CYCLE[i % len(_CYCLE)], rng.random() < _ROLLED_SHARE, rng)
+def synthetic(number: int, seed: int, parents: Sequence[LabelledImage] = ()) -> Master:
+    rng = np.random.default_rng([seed, number])
+    if parents:
+        return regrow(master.load(parents[rng.integers(len(parents))]), rng)
+    return synthesise(_CYCLE[number % len(_CYCLE)], rng.random() < _ROLLED_SHARE, rng)
 
 
 def masters(folders: Sequence[Path], seed: int) -> list[Master]:
     """Synthetic prints are added where there are none, so that every output keeps being taught."""
     images = [image for folder in folders for image in read_folder(folder)]
-    loaded = [master.load(image) for image in tqdm(images, "loading", disable=None)]
+    loaded = list(tqdm(in_order(master.load, images, job_count(None)), "loading", len(images), disable=None))
     labelled = [one for one in loaded if one.marks is not None or one.area is not None]
     if not labelled:
         raise InputError("no image has labels; add points.csv or masks/, or run `fpcore label`")
     if not any(one.synthetic for one in labelled):
-        labelled += synthetic(_SYNTHETIC_BY_DEFAULT, seed)
+        labelled += [synthetic(number, seed) for number in range(_SYNTHETIC_BY_DEFAULT)]
     return labelled
 
 
@@ -59,20 +66,59 @@ def _require_empty(out: Path) -> None:
         raise InputError(f"{out} exists and is not an empty folder; choose a new one")
 
 
-def write_synthetic(out: Path, count: int, seed: int) -> None:
+def write_synthetic(
+    out: Path, count: int, seed: int, like: Path | None, teacher: Teacher | None, workers: int
+) -> None:
+    """Ridges grow along the formula's flows, or along those of the labelled folder `like`."""
     _require_empty(out)
-    made = enumerate(synthetic(count, seed))
-    write_tables(out, [master.save(one, out, f"{i:05d}.png", f"synthetic{i}") for i, one in made])
+    # A print is drawn once more for each of its points.
+    parents = [
+        image
+        for image in (read_folder(like) if like else ())
+        for _ in range(1 + len(image.points or ()))
+        if image.points and master.fields_path(image).exists()
+    ]
+    if like and not parents:
+        raise InputError(f"{like} has no print with points and fields/; run `fpcore label` first")
+    write_tables(out, _each(partial(_save_synthetic, out, seed, parents, teacher), count, workers))
 
 
-def write_labelled(folder: Path, out: Path, teacher: Callable[[Array], Lesson]) -> None:
+def _save_synthetic(
+    out: Path, seed: int, parents: Sequence[LabelledImage], teacher: Teacher | None, number: int
+) -> LabelledImage:
+    made = synthetic(number, seed, parents)
+    if teacher and made.area is not None:
+        made = labelling.relabel(made, teacher.flow(made.grey, made.area, FEW_VIEWS))
+    return master.save(made, out, f"{number:05d}.png", f"synthetic{number}")
+
+
+def write_labelled(folder: Path, out: Path, teacher: Teacher, workers: int) -> None:
     _require_empty(out)
-    images = []
-    for i, image in enumerate(tqdm(read_folder(folder), "labelling", disable=None)):
-        grey = resolution.grey(master.working_pixels(image)[0])
-        made = labelling.label(grey, teacher(grey))
-        images.append(master.save(made, out, f"{i:05d}_{image.path.stem}.png", image.finger))
-    write_tables(out, labelling.agreed_patterns(images))
+    images = read_folder(folder)
+    labelled = _each(partial(_save_labelled, out, images, teacher), len(images), workers)
+    write_tables(out, labelling.agreed_patterns(labelled))
+
+
+def _save_labelled(
+    out: Path, images: Sequence[LabelledImage], teacher: Teacher, number: int
+) -> LabelledImage:
+    image = images[number]
+    grey = resolution.grey(master.working_pixels(image)[0])
+    made = labelling.label(grey, teacher(grey))
+    return master.save(made, out, f"{number:05d}_{image.path.stem}.png", image.finger)
+
+
+def _each(make: Callable[[int], LabelledImage], count: int, workers: int) -> list[LabelledImage]:
+    progress = partial(tqdm, total=count, disable=None)
+    if workers == 1:
+        return list(progress(map(make, range(count))))
+    with ProcessPoolExecutor(workers, get_context("spawn"), _use_one_thread) as pool:
+        return list(progress(pool.map(make, range(count), chunksize=16)))
+
+
+def _use_one_thread() -> None:
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
 
 
 def write_composed(

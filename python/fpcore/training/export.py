@@ -17,7 +17,7 @@ from fpcore import model
 from fpcore.conventions import CELL_PX, INPUT_MULTIPLE_PX, PATCH_BINS, VIEW_SAMPLES
 from fpcore.errors import ModelError
 from fpcore.runtime import Session
-from fpcore.training import readout
+from fpcore.training import quantise, readout
 from fpcore.training.network import Network, Outputs
 from fpcore.training.presets import Preset
 
@@ -41,7 +41,9 @@ def _halve(graph: onnx.GraphProto) -> None:
             graph.node.insert(0, widen)
 
 
-def _onnx(graph: _Graph, example: Tensor, other: Tensor, dynamic: dict[int, Any]) -> bytes:
+def _onnx(
+    graph: _Graph, example: Tensor, other: Tensor, dynamic: dict[int, Any], integers: bool = False
+) -> bytes:
     """Exports with one input, and checks ONNX Runtime against PyTorch on one of another size."""
     with torch.no_grad():
         expected = graph.eval()(other)
@@ -61,13 +63,14 @@ def _onnx(graph: _Graph, example: Tensor, other: Tensor, dynamic: dict[int, Any]
     body = proto.graph
     for item in (body, *body.node, *body.input, *body.output, *body.value_info, *body.initializer):
         del item.metadata_props[:]  # stack traces, with the paths of the exporting machine
+    if integers:
+        quantise.convert(body)
     _halve(body)
     content: bytes = proto.SerializeToString()
     for name, got in Session(content)(other.numpy()).items():
         wanted = expected[name].numpy()
-        if got.shape != wanted.shape or not np.allclose(
-            got, wanted, atol=5e-3 * max(np.abs(wanted).max(), 1)
-        ):
+        allowed = (0.2 if integers else 5e-3) * max(np.abs(wanted).max(), 1)
+        if got.shape != wanted.shape or not np.abs(got - wanted).max() <= allowed:
             raise ModelError(f"the exported network's {name} differs from PyTorch's")
     return content
 
@@ -93,6 +96,7 @@ def _patch_cutter() -> bytes:
 def graphs(network: Network) -> dict[str, bytes]:
     """The ONNX files of a network, by name."""
     network = _restored(network.preset, _stored(network))
+    integers = not network.preset.as_published
     random = torch.Generator().manual_seed(0)
 
     def batched(part: nn.Module, read: Callable[[Outputs], Outputs], *shape: int) -> bytes:
@@ -107,7 +111,7 @@ def graphs(network: Network) -> dict[str, bytes]:
     }
     width = network.preset.shared_width
     files = {
-        model.BACKBONE: _onnx(_Graph(network.backbone, readout.maps), example, other, sides),
+        model.BACKBONE: _onnx(_Graph(network.backbone, readout.maps), example, other, sides, integers),
         model.PATCHES: _patch_cutter(),
         model.HEAD: batched(network.head, readout.points, width, PATCH_BINS, PATCH_BINS),
     }

@@ -31,7 +31,9 @@ from fpcore.training.teacher import Lesson
 _FLAW_PX = 12
 _EDGE_PX = 8
 # Mean agreement of the teacher's views around a point that can be trusted.
-_AGREEMENT = 0.93
+_AGREEMENT = 0.91
+# The teacher's point is the one that a synthetic print was grown around, if it is this near.
+_SAME_PX = 30
 
 
 def label(grey: Array, lesson: Lesson) -> Master:
@@ -40,7 +42,7 @@ def label(grey: Array, lesson: Lesson) -> Master:
     holes = cv2.morphologyEx((grey < 40).astype(np.uint8), cv2.MORPH_OPEN, disc)
     inside = lesson.mask & (holes == 0)
     depth = Depth(inside)
-    marks = with_roles(_marks(lesson.flow, depth))
+    marks = with_roles(_marks(lesson.flow, depth, _AGREEMENT))
     period = float(np.median(lesson.period[lesson.mask])) if lesson.mask.any() else 9.0
     return Master(
         grey=grey,
@@ -53,7 +55,24 @@ def label(grey: Array, lesson: Lesson) -> Master:
     )
 
 
-def _marks(flow: Array, depth: Depth) -> list[Mark]:
+def relabel(made: Master, flow: Array) -> Master:
+    """Gives a synthetic print the teacher's points, so that it teaches what real ones teach.
+
+    Grown ridges recurve a few pixels from where their flow does, and the teacher goes by the
+    ridges. A point that only one of the two has is in doubt.
+    """
+    assert made.area is not None and made.marks is not None
+
+    def among(mark: Mark, others: Sequence[Mark]) -> bool:
+        return any(one.kind == mark.kind and abs(one.at - mark.at) < _SAME_PX for one in others)
+
+    read = _marks(flow, Depth(made.area > 0), 0)
+    marks = [replace(mark, sure=mark.sure and among(mark, made.marks)) for mark in read]
+    marks += [replace(mark, sure=False) for mark in made.marks if not among(mark, read)]
+    return replace(made, marks=with_roles(marks), flow=at_cells(flow))
+
+
+def _marks(flow: Array, depth: Depth, least_agreement: float) -> list[Mark]:
     # More smoothing would push every core out through the top of its loop.
     found = [(at, index) for at, index in singularities(smooth(flow, 1)) if depth(at) > 0]
     cores, deltas = ([at for at, index in found if index * sign > 0] for sign in (1, -1))
@@ -67,7 +86,7 @@ def _marks(flow: Array, depth: Depth) -> list[Mark]:
     agreement = smooth(np.abs(flow), 10)
 
     def sure(at: complex) -> bool:
-        agreed = float(sample(agreement, np.array(at))) > _AGREEMENT
+        agreed = float(sample(agreement, np.array(at))) > least_agreement
         possible = max(len(cores), len(deltas)) <= 2
         return agreed and possible and at not in doubtful and depth(at) > _EDGE_PX
 

@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from fpcore.errors import InputError, ModelError
-from fpcore.training import losses, optimisers, published_losses, readout, sampling
+from fpcore.training import optimisers, quantise
 from fpcore.training.batches import Batch
-from fpcore.training.network import Network, Outputs, patches
+from fpcore.training.network import Network, Outputs
+from fpcore.training.replay import replayed
+from fpcore.training.step import Recorded, Step
 
 _CHECKPOINT_SECONDS = 60
 _REPORT_STEPS = 500
+# For this last share of a run the hidden weights are rounded and fixed, and the rest adapt to them.
+_SETTLING = 0.04
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What decides a run's result; a checkpoint resumes only under the same plan."""
+    """What decides a run's result; a checkpoint resumes only under the same plan.
+
+    `batch` multiplies the pictures in a step, and each is shown about `repeats` times.
+    """
 
     steps: int
     seed: int = 0
     learning_rate: float | None = None
+    batch: int = 1
+    repeats: int = 1
     data: str = ""
 
 
@@ -47,63 +56,44 @@ def fit(
     torch.set_num_threads(machine.threads)
     device, preset = torch.device(machine.device), network.preset
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    half = _has_bfloat16(device) and not preset.as_published
-    both = torch.nn.ModuleList([network.backbone, network.head])
-    dtype = torch.bfloat16 if half else torch.float32
-    steppers = (
-        optimisers.published(both) if preset.as_published else optimisers.muon_and_adam(both, dtype)
-    )
-    parts: list[Any] = [network, *steppers]
+    on_cuda, step = device.type == "cuda", Step(network, device)
+    parts: list[Any] = [network, *step.steppers]
     identity = repr((asdict(plan), asdict(preset)))
     first = _resume(checkpoint, identity, parts)
-    loader = DataLoader(
-        batches, None, sampler=range(first, plan.steps), num_workers=machine.workers
+    learn: Callable[[Batch], Outputs] = step
+    if on_cuda and not preset.as_published:
+        learn = Recorded(step, device)
+    numbers = range(first // plan.repeats, math.ceil(plan.steps / plan.repeats))
+    fresh = DataLoader(
+        batches, None, sampler=numbers, num_workers=machine.workers, pin_memory=on_cuda
     )
-    progress = tqdm(loader, "training", plan.steps, initial=first, disable=None)
-    totals: Counter[str] = Counter()
-    saved, reported = time.monotonic(), first
-    for step, batch in enumerate(progress, first):
-        rng = np.random.default_rng([plan.seed, step])
-        torch.manual_seed(int(rng.integers(2**62)))
-        with torch.autocast(device.type, torch.bfloat16, enabled=half):
-            terms = _terms(network, {k: v.to(device) for k, v in batch.items()}, rng)
-        loss = torch.stack(list(terms.values())).sum()
-        if not loss.isfinite():
-            raise ModelError(f"the loss is {loss.item()} at step {step}; lower --learning-rate")
-        network.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
-        share = optimisers.schedule(step, plan.steps, preset.as_published)
-        optimisers.advance(steppers, (plan.learning_rate or preset.learning_rate) * share)
-
-        done = step + 1
-        totals.update({"loss": loss.item()} | {name: term.item() for name, term in terms.items()})
-        if done % _REPORT_STEPS == 0 or done == plan.steps:
-            means = " ".join(
-                f"{name} {total / (done - reported):.3f}" for name, total in totals.items()
+    feed, rate = replayed(fresh, plan.repeats, device), plan.learning_rate or preset.learning_rate
+    settled = plan.steps - int(plan.steps * _SETTLING * (not preset.as_published))
+    progress = tqdm(range(first, plan.steps), "training", plan.steps, initial=first, disable=None)
+    history, saved = [], time.monotonic()
+    for number, batch in zip(progress, feed, strict=False):
+        torch.manual_seed((plan.seed * plan.steps + number) % 2**63)
+        if number == settled:
+            quantise.round_weights(network.backbone)
+        for stepper, end in zip(step.steppers, (settled, plan.steps), strict=False):
+            optimisers.set_rate(
+                stepper, rate * optimisers.schedule(number, end, preset.as_published)
             )
-            progress.write(f"step {done}/{plan.steps} {means}")
-            totals, reported = Counter(), done
-        if time.monotonic() - saved > _CHECKPOINT_SECONDS or done == plan.steps:
+        terms, done = learn(batch), number + 1
+        history.append(torch.stack(list(terms.values())))
+
+        due = time.monotonic() - saved > _CHECKPOINT_SECONDS or done == plan.steps
+        if due or done % _REPORT_STEPS == 0:
+            means = dict(zip(terms, torch.stack(history).mean(dim=0).tolist(), strict=True))
+            if not math.isfinite(means["loss"]):
+                raise ModelError(f"the loss diverged by step {done}; lower --learning-rate")
+        if done % _REPORT_STEPS == 0 or done == plan.steps:
+            report = " ".join(f"{name} {value:.3f}" for name, value in means.items())
+            progress.write(f"step {done}/{plan.steps} {report}")
+            history.clear()
+        if due:
             _save(checkpoint, identity, done, parts)
             saved = time.monotonic()
-
-
-def _terms(network: Network, batch: Batch, rng: np.random.Generator) -> Outputs:
-    as_published = network.preset.as_published
-    objective = published_losses if as_published else losses
-    raw = network.backbone(batch["image"].contiguous(memory_format=torch.channels_last))
-    centres, planted = sampling.choose(readout.grid(raw), batch, as_published, rng)
-    answered = network.head(patches(raw["features"], centres))
-    step_one: Outputs = objective.grid_terms(raw, batch)
-    step_two: Outputs = objective.point_terms(answered, sampling.answers(centres, planted, batch))
-    return step_one | step_two
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported())
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _save(path: Path, identity: str, done: int, parts: list[Any]) -> None:

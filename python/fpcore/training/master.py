@@ -56,6 +56,10 @@ def ridge_bytes(signal: Array) -> Array:
     return np.asarray(np.clip(128.5 + RIDGE_LEVELS * signal, 0, 255), np.uint8)
 
 
+def mirrored_pattern(pattern: str | None) -> str | None:
+    return {"left_loop": "right_loop", "right_loop": "left_loop"}.get(pattern or "", pattern)
+
+
 def at_cells(field: Array) -> Array:
     return sample(field, positions(field.shape[0], field.shape[1], CELL_PX))
 
@@ -112,15 +116,18 @@ def working_mask(image: LabelledImage, frame: Frame) -> Array | None:
     return np.asarray(Image.fromarray(mask).resize(frame.working_size, Image.Resampling.NEAREST))
 
 
+def fields_path(image: LabelledImage) -> Path:
+    return image.folder / "fields" / f"{image.name}.npz"
+
+
 def load(image: LabelledImage) -> Master:
     pixels, frame = working_pixels(image)
     marks = None if image.points is None else tuple(_mark(p, frame) for p in image.points)
     area = working_mask(image, frame)
     master = Master(resolution.grey(pixels), marks, area, image.pattern)
-    fields = image.folder / "fields" / f"{image.name}.npz"
-    if area is None or not fields.exists():
+    if area is None or not fields_path(image).exists():
         return master
-    with np.load(fields) as stored:
+    with np.load(fields_path(image)) as stored:
         return replace(
             master,
             ridges=stored["ridges"],

@@ -16,6 +16,8 @@ Outputs = dict[str, Tensor]
 
 CLASSES = 1 + len(ROLES)
 TWIN_UNIT_PX = 8
+# The compact preset's convolutions put out no more than this, so that eight bits can hold it.
+CEILING = 6.0
 # What the unpadded network's grid loses on each side; its input gets that much margin.
 _UNPADDED_MARGIN_PX = 26
 
@@ -50,7 +52,8 @@ def _layer(
 ) -> nn.Sequential:
     padding = size // 2 if padded and not preset.as_published else 0
     convolution = nn.Conv2d(fan_in, fan_out, size, stride, padding, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(fan_out), _activation(preset))
+    activation = nn.ELU() if preset.as_published else nn.Hardtanh(0, CEILING, inplace=True)
+    return nn.Sequential(convolution, nn.BatchNorm2d(fan_out), activation)
 
 
 def _block(preset: Preset, fan_in: int, width: int, depth: int) -> nn.Sequential:
@@ -68,7 +71,8 @@ def _centre(larger: Tensor, like: Tensor) -> Tensor:
 
 
 def _doubled(level: Tensor) -> Tensor:
-    return functional.interpolate(level, scale_factor=2, mode="bilinear")
+    with torch.autocast(level.device.type, enabled=False):  # CUDA would widen it to 32 bits
+        return functional.interpolate(level, scale_factor=2, mode="bilinear")
 
 
 class SummedPyramid(nn.Module):
@@ -93,7 +97,7 @@ class TopDownPyramid(nn.Module):
     def __init__(self, preset: Preset) -> None:
         super().__init__()
         widths = [width for width, _ in reversed(preset.blocks[1:])]
-        self.narrow = nn.ModuleList(nn.Conv2d(a, b, 1, bias=False) for a, b in pairwise(widths))
+        self.narrow = nn.ModuleList(_layer(preset, a, b, size=1) for a, b in pairwise(widths))
         self.blend = nn.ModuleList(_layer(preset, width, width) for width in widths[1:-1])
         self.blend.append(_layer(preset, widths[-1], preset.shared_width, size=1))
 

@@ -27,7 +27,7 @@ class Muon(torch.optim.Optimizer):
                 update = _orthogonalised(ahead.to(self._dtype)).reshape(weight.shape)
                 # Scaled to the size of an AdamW step, so that the two share a learning rate.
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update, alpha=-group["lr"] * 0.2 * max(ahead.shape) ** 0.5)
+                weight.addcmul_(update, group["lr"], value=-0.2 * max(ahead.shape) ** 0.5)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -48,22 +48,25 @@ def muon_and_adam(module: nn.Module, dtype: torch.dtype) -> list[torch.optim.Opt
     named = dict(module.named_parameters())
     hidden = {name: p for name, p in named.items() if p.ndim > 1 and "_out." not in name}
     others = [p for name, p in named.items() if name not in hidden]
-    return [Muon(hidden.values(), dtype), torch.optim.Adam(others, betas=(0.9, 0.98), foreach=True)]
+    adam = torch.optim.Adam(others, betas=(0.9, 0.98), fused=True, capturable=others[0].is_cuda)
+    return [Muon(hidden.values(), dtype), adam]
 
 
 def published(module: nn.Module) -> list[torch.optim.Optimizer]:
     return [torch.optim.SGD(module.parameters(), momentum=0.9, weight_decay=1e-4)]
 
 
-def advance(steppers: list[torch.optim.Optimizer], learning_rate: float) -> None:
-    for stepper in steppers:
-        for group in stepper.param_groups:
-            group["lr"] = learning_rate
-        stepper.step()
+def set_rate(stepper: torch.optim.Optimizer, learning_rate: float) -> None:
+    """The rate is a tensor beside the weights, where a recorded step will find its new value."""
+    for group in stepper.param_groups:
+        device = group["params"][0].device
+        if getattr(group["lr"], "device", None) != device:
+            group["lr"] = torch.zeros((), device=device)
+        group["lr"].fill_(learning_rate)
 
 
 def schedule(step: int, steps: int, as_published: bool) -> float:
     """The share of the full learning rate at a step."""
     if as_published:
         return float(0.1 ** (step / steps))
-    return min((step + 1) / min(200, steps / 10), 1, (1 - step / steps) / 0.7)
+    return min((step + 1) / min(200, steps / 10), 1, max(1 - step / steps, 0) / 0.7)

@@ -18,12 +18,11 @@ from fpcore.anatomy import Patch
 from fpcore.conventions import CELL_PX, PATTERNS, VIEW_SAMPLES, VIEW_STEP_PX
 from fpcore.training import optimisers
 from fpcore.training.flow import Array, as_complex, as_pairs, positions, sample, unit
-from fpcore.training.master import Master, at_cells
+from fpcore.training.master import Master, at_cells, mirrored_pattern
 from fpcore.training.network import PrintHead
 from fpcore.training.render.noise import noise, spread
 
 _BATCH, _LEARNING_RATE = 48, 5e-3
-_MIRRORED = {"left_loop": "right_loop", "right_loop": "left_loop"}
 _SHAPE = (VIEW_SAMPLES, VIEW_SAMPLES)
 _GRID = (positions(*_SHAPE) - (VIEW_SAMPLES - 1) / 2 * (1 + 1j)) * (VIEW_STEP_PX // CELL_PX)
 
@@ -68,7 +67,7 @@ class _Finger:
         pattern, down = self.pattern, complex(unit(carried(np.array(1j))))
         if rng.random() < 0.5:
             flow, inside, down = flow[:, ::-1].conj(), inside[:, ::-1], -down.conjugate()
-            pattern = _MIRRORED.get(pattern or "", pattern)
+            pattern = mirrored_pattern(pattern)
         view = np.stack([flow.real, flow.imag, inside], dtype=np.float32)
         return view, PATTERNS.index(pattern) if pattern else -1, down
 
@@ -101,4 +100,6 @@ def fit(head: PrintHead, masters: Sequence[Master], steps: int, seed: int) -> No
         down = (raw["down"] - torch.from_numpy(as_pairs(np.array(downs)))).norm(dim=1).sum()
         head.zero_grad()
         torch.autograd.backward((pattern + 3 * down) / _BATCH)
-        optimisers.advance(steppers, _LEARNING_RATE * optimisers.schedule(step, steps, False))
+        for stepper in steppers:
+            optimisers.set_rate(stepper, _LEARNING_RATE * optimisers.schedule(step, steps, False))
+            stepper.step()

@@ -43,9 +43,8 @@ def train_network(
     masters, surfaces = corpus.masters(folders, plan.seed), corpus.textures(textures)
     plan = replace(plan, data=_digest(masters, len(surfaces), parent))
     out.mkdir(parents=True, exist_ok=True)
-    loop.fit(
-        network, Batches(Renderer(masters, surfaces, plan.seed)), plan, machine, out / CHECKPOINT
-    )
+    batches = Batches(Renderer(masters, surfaces, plan.seed), plan.batch, machine.workers)
+    loop.fit(network, batches, plan, machine, out / CHECKPOINT)
     if print_steps is None:
         print_steps = 0 if parent else min(plan.steps, _PRINT_STEPS)
     if network.print_head is not None and print_steps:

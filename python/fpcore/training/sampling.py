@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from fpcore import kernels
 from fpcore.conventions import CELL_PX, PROPOSAL_RADIUS_PX
 from fpcore.training.batches import DOUBT_PX, Batch
 
 # Per picture: patches at true points, and step one's strongest proposals, as the paper's 1:2.
 _AT_POINTS, _HARD = 2, 4
+_FAINTEST = 0.01
 # A patch this close to a point is that point's; further away, it is background.
 _REACH_PX = 16
 _JITTER_PX = 4.0
@@ -19,26 +18,33 @@ _JITTER_PX = 4.0
 _TWIN_PX, _NO_TWIN_PX = 22, 28
 
 
-def choose(
-    grid: Tensor, batch: Batch, background_only: bool, rng: np.random.Generator
-) -> tuple[Tensor, Tensor]:
+def choose(grid: Tensor, batch: Batch, background_only: bool) -> tuple[Tensor, Tensor]:
     """Patch centres of shape (pictures, patches, 2), and which of them came from the labels."""
-    side = batch["image"].shape[-1]
-    centres = rng.uniform(0, side, (len(grid), _AT_POINTS + _HARD, 2)).astype(np.float32)
-    tables = (t.detach().cpu().numpy() for t in (grid, batch["mark_at"], batch["mark_sure"]))
-    planted = np.zeros(centres.shape[:2], bool)
-    for chosen, flags, cells, marks, sure in zip(centres, planted, *tables, strict=True):
-        true = rng.permutation(marks[sure])[:_AT_POINTS]
-        found = kernels.decode_grid(cells, 0.01)
-        found = found[kernels.nms(found, PROPOSAL_RADIUS_PX, 16), :2]
-        if background_only:
-            found = found[np.linalg.norm(found[:, None] - marks, axis=2).min(axis=1) > _REACH_PX]
-        wanted = np.concatenate([true + rng.normal(0, _JITTER_PX, true.shape), found])[
-            : len(chosen)
-        ]
-        chosen[: len(wanted)] = wanted
-        flags[: len(true)] = True
-    return torch.from_numpy(centres).to(grid.device), torch.from_numpy(planted).to(grid.device)
+    marks, sure = batch["mark_at"], batch["mark_sure"]
+    found, score = strongest(grid.detach(), _HARD + _AT_POINTS, marks if background_only else None)
+    anywhere = torch.rand_like(found) * batch["image"].shape[-1]
+    found = torch.where(score[..., None] > _FAINTEST, found, anywhere)
+    drawn = (torch.rand_like(marks[..., 0]) + sure).topk(_HARD + _AT_POINTS).indices.flip(1)
+    true = marks.take_along_dim(drawn[..., None], dim=1) + torch.randn_like(found) * _JITTER_PX
+    planted = sure.gather(1, drawn)
+    planted[:, :_HARD].fill_(False)
+    return torch.where(planted[..., None], true, found), planted
+
+
+def strongest(grid: Tensor, count: int, avoided: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """Positions and scores, as the `decode_grid` and `nms` kernels give them, but on any device."""
+    rows, columns = (torch.arange(n, device=grid.device) for n in grid.shape[2:])
+    cells = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
+    at = (grid[:, 1:] + cells * CELL_PX + (CELL_PX - 1) / 2).flatten(2)
+    score, found, scores = grid[:, 0].flatten(1), [], []
+    if avoided is not None:
+        score = score * (torch.cdist(at.mT, avoided).amin(dim=2) > _REACH_PX)
+    for _ in range(count):
+        best, cell = score.max(dim=1)
+        found.append(at.take_along_dim(cell[:, None, None], dim=2))
+        scores.append(best)
+        score = score * ((at - found[-1]).square().sum(dim=1) >= PROPOSAL_RADIUS_PX**2)
+    return torch.cat(found, dim=2).mT, torch.stack(scores, dim=1)
 
 
 def answers(centres: Tensor, planted: Tensor, batch: Batch) -> Batch:

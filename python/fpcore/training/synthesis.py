@@ -1,6 +1,6 @@
-"""Synthetic prints with exact labels.
+"""Synthetic prints: ridges grown along a real print's flow, or along a formula's.
 
-The flow is a quadratic differential: arcs over the finger's last crease, with a zero for each
+The formula is a quadratic differential: arcs over the finger's last crease, with a zero for each
 core, a pole for each delta, and their mirror images in the crease to keep it level.
 """
 
@@ -16,15 +16,20 @@ from fpcore.conventions import CELL_PX
 from fpcore.training.flow import (
     Array,
     Depth,
+    as_complex,
+    as_pairs,
     core_direction,
     delta_arms,
     is_peaked,
     is_tented,
     positions,
+    sample,
     smooth,
     unit,
 )
-from fpcore.training.master import DOUBTFUL_PAIR_PX, Mark, Master, at_cells, ridge_bytes, with_roles
+from fpcore.training.master import DOUBTFUL_PAIR_PX, Mark, Master, at_cells, mirrored_pattern, ridge_bytes, with_roles
+from fpcore.training.render.noise import noise, spread
+from fpcore.training.render.pose import Pose, place
 from fpcore.training.ridges import grow
 
 _HEIGHT = 512
@@ -137,27 +142,60 @@ def synthesise(pattern: str, rolled: bool, rng: np.random.Generator) -> Master:
         if _looks_tented(flow, layout, centre, depth) == (pattern == "tented_arch"):
             break
 
-    wanted = rng.uniform(8.0, 10.8)
-    small = [8 * round(n * _GROWN_PERIOD / wanted / 8) for n in (width, _HEIGHT)]
-    period = _GROWN_PERIOD * np.sqrt(width * _HEIGHT / np.prod(small))
-    phase = np.angle(flow)
-    coarse = [cv2.resize(f(phase), small, interpolation=cv2.INTER_AREA) for f in (np.cos, np.sin)]
-    grown = grow(coarse[0] + 1j * coarse[1], _GROWN_PERIOD, rng)
-    ridges = cv2.resize(grown, (width, _HEIGHT), interpolation=cv2.INTER_LANCZOS4)
-
     marks = [Mark("core", centre + c, (core_direction(flow, centre + c),)) for c in layout.cores]
     marks += [Mark("delta", centre + d, delta_arms(flow, centre + d)) for d in layout.deltas]
     if pattern == "tented_arch" and (layout.blunt or abs(layout.deltas[0]) < DOUBTFUL_PAIR_PX):
         marks = [replace(mark, sure=False) for mark in marks]
     shown = [m for m in with_roles(marks) if pattern != "arch" and depth(m.at) > -16]
+    return _grown(flow, inside, tuple(shown), pattern, rng)
+
+
+def regrow(parent: Master, rng: np.random.Generator) -> Master:
+    """A new finger: a real one's flow, strained, with other ridges.
+
+    Real loops and whorls are narrower and more varied than the formula's.
+    """
+    assert parent.area is not None
+    rows, columns = np.nonzero(parent.area[::CELL_PX, ::CELL_PX])
+    corners = np.array([complex(f(columns), f(rows)) * CELL_PX for f in (np.min, np.max)])
+    scale = spread(0.8, 1.25, rng)
+    size = (corners[1] - corners[0]) * scale
+    height, width = (min(int(n // 32) * 32 + 32, _HEIGHT) for n in (size.imag, size.real))
+    pose = Pose(complex(width, height) / 2, complex(corners.mean()), scale, rng, reshaping=True)
+    posed = place(parent, pose, (height, width))
+    assert posed.flow is not None
+    flow = unit(as_complex(cv2.resize(as_pairs(posed.flow), (width, height))))
+    pattern = mirrored_pattern(parent.pattern) if pose.mirrored else parent.pattern
+    return _grown(flow, posed.pixels(parent.area, 0) > 127, posed.marks, pattern, rng)
+
+
+def _grown(
+    flow: Array,
+    inside: Array,
+    marks: tuple[Mark, ...],
+    pattern: str | None,
+    rng: np.random.Generator,
+) -> Master:
+    height, width = shape = inside.shape
+    wanted = rng.uniform(8.0, 10.8)
+    small = [4 * round(n * _GROWN_PERIOD / wanted / 4) for n in (width, height)]
+    period = _GROWN_PERIOD * np.sqrt(width * height / np.prod(small))
+    coarse = as_complex(cv2.resize(as_pairs(flow), small, interpolation=cv2.INTER_AREA))
+    grown = grow(coarse, _GROWN_PERIOD, rng)
+    ridges = cv2.resize(grown, (width, height), interpolation=cv2.INTER_LANCZOS4)
+    # Real ridges waver, and swell and shrink.
+    sigma = spread(3, 8, rng)
+    waver = (noise(shape, sigma, rng) + 1j * noise(shape, sigma, rng)) * sigma
+    ridges = sample(ridges, positions(height, width) + waver * rng.uniform(0.03, 0.15))
+    ridges += noise(shape, spread(2, 5, rng), rng) * rng.uniform(0, 0.2)
     ink = smooth(inside, 3) / (1 + np.exp(-4 * ridges))
     return Master(
         grey=np.asarray(245 - 205 * ink, np.uint8),
-        marks=tuple(shown),
+        marks=marks,
         area=inside.astype(np.uint8) * 255,
         pattern=pattern,
         ridges=ridge_bytes(ridges),
         flow=unit(at_cells(flow)),
-        period=np.full((_HEIGHT // CELL_PX, width // CELL_PX), period, np.float32),
+        period=np.full((height // CELL_PX, width // CELL_PX), period, np.float32),
         synthetic=True,
     )

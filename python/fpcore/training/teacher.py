@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 # (degrees, mirrored). The teacher errs differently in each view: their mean is better than
 # any one of them, and their spread shows where not to trust it.
-VIEWS = ((0, False), (0, True), (20, False), (20, True))
+Views = Sequence[tuple[float, bool]]
+VIEWS: Views = [(degrees, mirrored) for degrees in (-20, 0, 20) for mirrored in (False, True)]
+# Its errors also average out over many prints, so those that cost nothing to make get fewer.
+FEW_VIEWS: Views = ((-10, False), (-10, True))
 
 
 class Lesson(NamedTuple):
@@ -22,23 +28,31 @@ class Lesson(NamedTuple):
     period: NDArray[np.float32]
 
 
+@cache
+def _pyfing(method: str) -> Any:
+    os.environ.setdefault("KERAS_BACKEND", "torch")
+    import pyfing
+
+    algorithm = getattr(pyfing, method)()
+    network = torch.no_grad()(algorithm.model.__call__)
+    # Keras uses a GPU where there is one, and pyfing reads results only from the host.
+    algorithm.model = lambda values, training: network(values, training=training).cpu()
+    return algorithm
+
+
 class Teacher:
     """Takes upright 500 dpi prints with dark ridges."""
 
-    def __init__(self) -> None:
-        os.environ.setdefault("KERAS_BACKEND", "torch")
-        import pyfing
-
-        self._area, self._flow, self._period = pyfing.Sufs(), pyfing.Snfoe(), pyfing.Snffe()
-
     def __call__(self, grey: NDArray[np.uint8]) -> Lesson:
-        import torch
+        mask = _pyfing("Sufs").run(grey)
+        flow = self.flow(grey, mask, VIEWS)
+        period = _pyfing("Snffe").run(grey, mask, -np.angle(flow) / 2)
+        return Lesson(mask > 0, flow, period.astype(np.float32))
 
-        with torch.no_grad():
-            mask = self._area.run(grey)
-            flow = np.mean([self._view(grey, mask, *view) for view in VIEWS], axis=0)
-            period = self._period.run(grey, mask, -np.angle(flow) / 2)
-        return Lesson(mask > 0, flow.astype(np.complex64), period.astype(np.float32))
+    def flow(
+        self, grey: NDArray[np.uint8], mask: NDArray[np.uint8], views: Views
+    ) -> NDArray[np.complex64]:
+        return np.asarray(np.mean([self._view(grey, mask, *view) for view in views], axis=0), "F")
 
     def _view(self, grey: Any, mask: Any, degrees: float, mirrored: bool) -> Any:
         if mirrored:
@@ -50,7 +64,7 @@ class Teacher:
         left, top, across, down = cv2.boundingRect(cv2.transform(outline.reshape(-1, 1, 2), turn))
         turn[:, 2] = 8 - left, 8 - top
         size = (across + 16, down + 16)
-        orientation, _ = self._flow.run(
+        orientation, _ = _pyfing("Snfoe").run(
             cv2.warpAffine(grey, turn, size, flags=cv2.INTER_CUBIC, borderValue=255),
             cv2.warpAffine(mask, turn, size, flags=cv2.INTER_NEAREST),
         )

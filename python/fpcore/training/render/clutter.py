@@ -148,6 +148,13 @@ def panel(shape: Shape, rng: Generator) -> Array:
     return ramp(inside / spread(1, 4, rng))
 
 
+def corner(shape: Shape, rng: Generator) -> Array:
+    """All that lies beyond two sharp edges, which are square to the page."""
+    coverage, at = np.zeros(shape, np.float32), anywhere(shape, rng)
+    coverage[: int(at.imag), : int(at.real)] = 1
+    return coverage[:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
+
+
 def oval(shape: Shape, centre: complex, radius: float, rng: Generator) -> Array:
     """Pixels inside the ragged edge of a fingertip's touch; negative outside."""
     coarse = (positions(shape[0] + 7, shape[1] + 7, 8) - centre) * heading(rng)

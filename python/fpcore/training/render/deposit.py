@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.training.flow import Array, smooth
+from fpcore.training.flow import Array, positions, smooth
 from fpcore.training.master import RIDGE_LEVELS
 from fpcore.training.render import clutter
 from fpcore.training.render.noise import Shape, clouds, noise, ramp, spread, streaks
@@ -28,13 +28,16 @@ def deposit(posed: Posed, spot: complex, latent: bool, rng: Generator) -> Deposi
     assert master.ridges is not None and master.area is not None
     ridges = (posed.pixels(master.ridges, 128) - 128) / RIDGE_LEVELS
     blur = int(spread(3, 25, rng)) | 1
-    area = touch = cv2.blur(posed.pixels(master.area, 0) / 255, (blur, blur))
+    area = cv2.blur(posed.pixels(master.area, 0) / 255, (blur, blur))
     window: Array | float = 1.0
     if rng.random() < (0.75 if latent else 0.35):
         radius = rng.uniform(55, 170)
         centre = spot + complex(*rng.normal(0, radius / 2.2, 2))
         window = ramp(clutter.oval(shape, centre, radius, rng) / spread(4, 45, rng))
-        touch = area * window
+    if not latent and rng.random() < 0.2:  # the edge of a sensor, in an image that was then padded
+        beyond = ((positions(*shape) - spot) * clutter.heading(rng)).real
+        window = window * ramp(rng.uniform(5, 110) - beyond)
+    touch = area * window
     if not master.synthetic and rng.random() < (0.35 if latent else 0.45):
         coverage = _as_inked(posed, shape, rng) * (touch if latent else window)
     else:

@@ -18,19 +18,24 @@ _MIRRORED_ROLE: dict[Role | None, Role | None] = {"left": "right", "right": "lef
 
 
 class Pose:
-    """A smooth map from the picture's pixels to the master's, which takes `spot` to `anchor`."""
+    """A smooth map from the picture's pixels to the master's, which takes `spot` to `anchor`.
 
-    def __init__(self, spot: complex, anchor: complex, scale: float, rng: Generator) -> None:
+    One that is `reshaping` keeps a print upright, and strains it into another finger's shape.
+    """
+
+    def __init__(
+        self, spot: complex, anchor: complex, scale: float, rng: Generator, reshaping: bool = False
+    ) -> None:
         self.mirrored = bool(rng.random() < 0.5)
         # Any rotation must work, but most prints arrive roughly upright.
         turn = rng.normal(0, 0.3) if rng.random() < 0.3 else rng.uniform(-np.pi, np.pi)
-        self._turn = complex(np.exp(1j * turn)) / scale
-        self._shear = complex(
-            *rng.normal(0, 0.03 if rng.random() < 0.65 else 0.08, 2).clip(-0.16, 0.16)
-        )
+        self._turn = complex(1 if reshaping else np.exp(1j * turn)) / scale
+        strain = 0.1 if reshaping else 0.03 if rng.random() < 0.5 else 0.08
+        self._shear = complex(*rng.normal(0, strain, 2).clip(-0.18, 0.18))
         self._spot, self._anchor = spot, anchor
         waves = np.exp(2j * np.pi * rng.random(3)) * 2 * np.pi / rng.uniform(130, 450, 3) / scale
         slopes = (rng.normal(size=3) + 1j * rng.normal(size=3)) * rng.uniform(0, 0.05)
+        slopes *= 2 if reshaping else 1
         phases = rng.uniform(0, 2 * np.pi, 3)
         self._ripples = list(
             zip(waves.tolist(), (slopes / abs(waves)).tolist(), phases.tolist(), strict=True)

@@ -24,7 +24,8 @@ Medium = Literal["live", "card", "latent", "decoy"]
 
 MEDIA: dict[Medium, float] = {"live": 0.35, "card": 0.14, "latent": 0.44, "decoy": 0.07}
 _EMPTY_LATENTS = 0.1
-_SYNTHETIC_SHARE = 0.27
+# A few hundred real fingers are soon learnt by heart.
+_SYNTHETIC_SHARE = 0.65
 # Pictures far from 500 dpi teach the mask to show at a wrong resolution.
 _OFF_SCALE_SHARE = 0.05
 # A backdrop costs as much as ten pictures, so each is drawn large and cut from many times.
@@ -126,10 +127,14 @@ class Renderer:
     ) -> Array:
         """Left to chance, clutter would seldom cross the very point that has to be found."""
         shape, channels = (picture.shape[0], picture.shape[1]), picture.shape[2]
+        if rng.random() < 0.3:  # where lifting tapes or pieces of paper meet
+            for _ in range(rng.integers(1, 4)):
+                piece = self._backdrop(number, shape, "latent", channels, rng)
+                picture = backdrop.paint(picture, clutter.corner(shape, rng), piece)
         for _ in range(rng.integers(3)):
             spot = spots[0] if spots else clutter.anywhere(shape, rng)
             coverage = clutter.obstacle(shape, spot, rng)
-            if rng.random() < 0.35:
+            if rng.random() < 0.25:
                 under = self._backdrop(number, shape, "latent", channels, rng)
             else:
                 under = picture * backdrop.tint(spread(0.08, 0.6, rng), channels, rng)
