@@ -21,6 +21,8 @@ function(fpcore_warnings target)
 endfunction()
 
 add_library(fpcore_kernels STATIC
+  cpp/src/bend.cpp
+  cpp/src/extent.cpp
   cpp/src/features/block_features.cpp
   cpp/src/features/colour.cpp
   cpp/src/features/glcm.cpp

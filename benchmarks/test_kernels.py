@@ -15,6 +15,10 @@ def test_on_pixels(benchmark, image, kernel):
     assert len(benchmark(kernel, image))
 
 
+def test_marked_extent(benchmark, image):
+    assert any(benchmark(kernels.marked_extent, image, 10))
+
+
 def test_glcm(benchmark, rolled):
     assert benchmark(kernels.block_features, rolled, 32, names=["glcm_idm", "glcm_energy"])
 
@@ -31,8 +35,10 @@ def test_ridge_periods(benchmark, rolled):
         (kernels.roi_align, (CELLS, BOXES)),
         (kernels.label_regions, (DISC, 1, 100, 100)),
         (kernels.outlines, (DISC.astype(np.int32), 1)),
+        (kernels.region_sums, (DISC.astype(np.int32), CELLS[0], 1)),
+        (kernels.sharpest_bend, (CELLS[:3, :64, :64].copy(),)),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
 def test_on_cells(benchmark, kernel, arguments):
-    assert len(benchmark(kernel, *arguments))
+    assert np.size(benchmark(kernel, *arguments))

@@ -1,10 +1,13 @@
+#include <pybind11/complex.h>
 #include <pybind11/stl.h>
 
 #include <cstring>
 #include <optional>
 
 #include "arguments.hpp"
+#include "fpcore/bend.hpp"
 #include "fpcore/block_features.hpp"
+#include "fpcore/extent.hpp"
 #include "fpcore/normalise.hpp"
 #include "fpcore/proposals.hpp"
 #include "fpcore/regions.hpp"
@@ -98,14 +101,37 @@ Array<std::int32_t> label_regions(const py::object& cells, Index join, Index lar
   return result;
 }
 
-py::list outlines(const py::object& cells, std::int32_t count) {
+py::list outlines(const py::object& cells, std::int32_t count, bool smooth) {
   const auto labels = checked<std::int32_t>(cells, "labels", {kSome, kSome}, "(rows, columns)");
   require_range<Index>(count, "count", 0, labels.size());
   py::list result;
-  for (const auto& corners : unlocked([&] { return fpcore::outlines(plane(labels), count); })) {
+  for (const auto& corners :
+       unlocked([&] { return fpcore::outlines(plane(labels), count, smooth); })) {
     result.append(rows_of<std::int32_t>(corners));
   }
   return result;
+}
+
+Array<double> region_sums(const py::object& cells, const py::object& map, std::int32_t count) {
+  const auto labels = checked<std::int32_t>(cells, "labels", {kSome, kSome}, "(rows, columns)");
+  const auto values =
+      checked<float>(map, "values", {labels.shape(0), labels.shape(1)}, "of labels");
+  require_range<Index>(count, "count", 0, labels.size());
+  return rows_of<double>(
+      unlocked([&] { return fpcore::region_sums(plane(labels), plane(values), count); }));
+}
+
+py::tuple marked_extent(const py::object& image, Index least) {
+  const auto grey = checked<std::uint8_t>(image, "grey", {kSome, kSome}, "(height, width)");
+  require_range<Index>(least, "least", 1, 1'000'000);
+  const Extent found = unlocked([&] { return fpcore::marked_extent(plane(grey), least); });
+  return py::make_tuple(found.left, found.top, found.right, found.bottom);
+}
+
+std::complex<float> sharpest_bend(const py::object& samples) {
+  const auto print = checked<float>(samples, "planes", {3, kSome, kSome}, "(3, rows, columns)");
+  require_finite(print, "planes");
+  return unlocked([&] { return fpcore::sharpest_bend(planes(print)); });
 }
 
 py::dict block_features(const py::object& image, Index size, std::optional<Index> step,
@@ -158,6 +184,12 @@ PYBIND11_MODULE(_core, module) {
   module.def("label_regions", &bound::label_regions, "mask"_a, "join"_a = 0, "largest_hole"_a = 0,
              "smallest_area"_a = 1,
              "Regions numbered from 1, largest first, with gaps closed and holes filled.");
-  module.def("outlines", &bound::outlines, "labels"_a, "count"_a,
+  module.def("outlines", &bound::outlines, "labels"_a, "count"_a, "smooth"_a = false,
              "For each of the first `count` regions, its boundary as rows of (x, y) corners.");
+  module.def("region_sums", &bound::region_sums, "labels"_a, "values"_a, "count"_a,
+             "For each of the first `count` regions, a row of its cells and their values' sum.");
+  module.def("marked_extent", &bound::marked_extent, "grey"_a, "least"_a,
+             "(left, top, right, bottom) of an image without its blank margins.");
+  module.def("sharpest_bend", &bound::sharpest_bend, "planes"_a,
+             "Column + 1j * row where the flow in planes of (cos, sin, inside) curves most.");
 }

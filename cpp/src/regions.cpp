@@ -1,6 +1,7 @@
 #include "fpcore/regions.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 namespace fpcore {
@@ -28,15 +29,19 @@ struct Framed {
   template <typename Combine>
   void spread(Index times, Combine combine) {
     std::vector<std::uint8_t> next(cells.size());
-    for (Index pass = 0; pass < 2 * times; ++pass) {
-      const Index step = pass % 2 ? width : 1, end = height * width - step;
-      const std::uint8_t* from = cells.data();
-      std::uint8_t* to = next.data();
-      std::fill(next.begin(), next.end(), std::uint8_t{0});
-      for (Index i = step; i < end; ++i) {
-        to[i] = combine(combine(from[i - step], from[i]), from[i + step]);
+    // Three windows side by side make one of three times the width.
+    for (Index reach = 0, jump = 0; reach < times; reach += jump) {
+      jump = std::min(2 * reach + 1, times - reach);
+      for (const Index step : {jump, jump * width}) {
+        const Index end = height * width - step;
+        const std::uint8_t* from = cells.data();
+        std::uint8_t* to = next.data();
+        std::fill(next.begin(), next.end(), std::uint8_t{0});
+        for (Index i = step; i < end; ++i) {
+          to[i] = combine(combine(from[i - step], from[i]), from[i + step]);
+        }
+        cells.swap(next);
       }
-      cells.swap(next);
     }
   }
 };
@@ -115,10 +120,25 @@ std::vector<Corner> trace(Plane<const std::int32_t> labels, Corner start) {
   return corners;
 }
 
+// Drops the inner corners of a staircase of cells, and keeps those between two longer sides.
+std::vector<Corner> without_stairs(const std::vector<Corner>& corners) {
+  std::vector<Corner> kept;
+  const std::size_t count = corners.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Corner last = corners[(i + count - 1) % count], at = corners[i];
+    const Corner next = corners[(i + 1) % count];
+    const Index in_x = at.x - last.x, in_y = at.y - last.y;
+    const Index out_x = next.x - at.x, out_y = next.y - at.y;
+    const bool outer = in_x * out_y > in_y * out_x;
+    if (outer || (std::abs(in_x + in_y) > 1 && std::abs(out_x + out_y) > 1)) kept.push_back(at);
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::int32_t label_regions(Plane<const bool> mask, RegionRules rules, Plane<std::int32_t> labels) {
-  Framed image(mask, rules.join + 1);
+  Framed image(mask, 2 * rules.join + 1);
   image.spread(rules.join, [](std::uint8_t a, std::uint8_t b) -> std::uint8_t { return a | b; });
   image.spread(rules.join, [](std::uint8_t a, std::uint8_t b) -> std::uint8_t { return a & b; });
   fill_holes(image, rules.largest_hole);
@@ -144,17 +164,36 @@ std::int32_t label_regions(Plane<const bool> mask, RegionRules rules, Plane<std:
   return count;
 }
 
-std::vector<std::vector<Corner>> outlines(Plane<const std::int32_t> labels, std::int32_t count) {
+std::vector<std::vector<Corner>> outlines(Plane<const std::int32_t> labels, std::int32_t count,
+                                          bool smooth) {
   std::vector<std::vector<Corner>> result(count);
   for (std::int32_t y = 0; y < labels.height; ++y) {
     for (std::int32_t x = 0; x < labels.width; ++x) {
       const std::int32_t label = labels.row(y)[x];
       if (label >= 1 && label <= count && result[label - 1].empty()) {
         result[label - 1] = trace(labels, {x, y});
+        if (smooth) result[label - 1] = without_stairs(result[label - 1]);
       }
     }
   }
   return result;
+}
+
+std::vector<RegionSum> region_sums(Plane<const std::int32_t> labels, Plane<const float> values,
+                                   std::int32_t count) {
+  std::vector<RegionSum> sums(count);
+  for (Index y = 0; y < labels.height; ++y) {
+    const std::int32_t *row = labels.row(y), *last = row + labels.width;
+    for (const std::int32_t *at = row, *end = row; at != last; at = end) {
+      end = std::find_if(at, last, [&](std::int32_t label) { return label != *at; });
+      if (*at >= 1 && *at <= count) {
+        const float* first = values.row(y) + (at - row);
+        sums[*at - 1].cells += static_cast<double>(end - at);
+        sums[*at - 1].total += std::reduce(first, first + (end - at));
+      }
+    }
+  }
+  return sums;
 }
 
 }  // namespace fpcore

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import cmath
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fpcore import kernels
 from fpcore.conventions import CELL_PX, PATTERNS, VIEW_SAMPLES, VIEW_STEP_PX, Role
 from fpcore.coordinates import Frame
 from fpcore.points import Candidate
@@ -58,36 +57,7 @@ class Patch:
 
     def sharpest_bend(self) -> complex:
         """Where the ridges curve most, away from the print's edge."""
-        flow = _blurred(self.planes[0] + 1j * self.planes[1], 0.7)
-        padded = np.pad(flow, 1, "edge")
-        across, down = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
-        # Twice the curvature, as a vector towards the centre of the bend: the side of the bend
-        # must agree over the neighbourhood, which noise and wrinkles do not.
-        along = np.sqrt(flow)
-        turn = ((across * along.real + down * along.imag) * flow.conj()).imag
-        interior = _blurred(self.planes[2], 2.5)
-        bend = np.abs(_blurred(turn * along * self.planes[2], 2)) * interior**4 + 1e-6 * interior
-        weight = (bend / max(float(bend.max()), 1e-9)) ** 12 * self.planes[2] + 1e-12 * self.planes[
-            2
-        ]
-        peak = np.unravel_index(np.argmax(weight), weight.shape)
-        rows, columns = np.indices(weight.shape)
-        weight *= np.hypot(rows - peak[0], columns - peak[1]) < 7
-        middle = np.sum((columns + 1j * rows) * weight) / max(float(weight.sum()), 1e-30)
-        return self.origin + complex(middle) * VIEW_STEP_PX
-
-
-def _blurred(values: NDArray[Any], sigma: float) -> NDArray[Any]:
-    """A Gaussian blur that takes what lies outside as zero."""
-    reach = math.ceil(2.5 * sigma)
-    taps = np.exp(-0.5 * (np.arange(-reach, reach + 1, dtype=np.float32) / sigma) ** 2)
-    taps /= taps.sum()
-    for _ in range(2):
-        padded = np.zeros((len(values) + 2 * reach, values.shape[1]), values.dtype)
-        padded[reach:-reach] = values
-        windows = np.lib.stride_tricks.sliding_window_view(padded, len(taps), axis=0)
-        values = np.einsum("ijk,k->ji", windows, taps)
-    return values
+        return self.origin + kernels.sharpest_bend(self.planes) * VIEW_STEP_PX
 
 
 @dataclass(frozen=True)

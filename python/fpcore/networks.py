@@ -57,9 +57,11 @@ class Networks:
     def survey(self, grey: Pixels, frame: Frame, with_points: bool = True) -> Survey:
         height, width = grey.shape
         cells = (-(-height // CELL_PX), -(-width // CELL_PX))
-        maps = {name: np.full((n, *cells), name == "area", np.float32) for name, n in _MAPS.items()}
+        maps = {name: np.zeros((n, *cells), np.float32) for name, n in _MAPS.items()}
+        if not self.has_area:
+            maps["area"] += 1
         found: list[Candidate] = []
-        for rows, columns in tiling.tiles(height, width):
+        for rows, columns in tiling.tiles(grey):
             tile = grey[rows.start : rows.stop, columns.start : columns.stop]
             outputs = self.step_one(kernels.normalise(tile, INPUT_MULTIPLE_PX)[None, None])
             for name in _MAPS.keys() & outputs.keys():

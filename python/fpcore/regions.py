@@ -12,7 +12,7 @@ from PIL import Image
 from fpcore import kernels
 from fpcore.conventions import CELL_PX
 from fpcore.coordinates import Frame
-from fpcore.results import Box, Outline, Region
+from fpcore.results import Box, Region
 
 Labels = NDArray[np.int32]
 
@@ -32,55 +32,36 @@ def label(probability: NDArray[np.float32], threshold: float) -> Labels:
 def network_regions(probability: NDArray[np.float32], threshold: float) -> Labels:
     """Fur, tissue and grain can pass the threshold, but only skin has a part that is certain."""
     labels = label(probability, threshold)
-    cells = np.bincount(labels.ravel())
-    certain = np.bincount(labels[probability > _CERTAIN], minlength=len(cells))
-    kept = certain >= _CERTAIN_SHARE * cells
-    kept[0] = False
-    return labels if kept[1:].all() else (np.cumsum(kept) * kept).astype(np.int32)[labels]
+    certain = (probability > _CERTAIN).astype(np.float32)
+    sums = kernels.region_sums(labels, certain, int(labels.max())).tolist()
+    kept = [total >= _CERTAIN_SHARE * cells for cells, total in sums]
+    return labels if all(kept) else (np.cumsum([0, *kept]) * [0, *kept]).astype(np.int32)[labels]
 
 
 def _clarity(maps: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
     """The network shortens its flow vector where it is unsure how the ridges run."""
-    flow = maps["flow"]
-    length = np.minimum(flow[0] * flow[0] + flow[1] * flow[1], 1)
-    return np.asarray(length * length * maps["area"][0])
+    cos, sin = np.square(maps["flow"])
+    return np.asarray(np.square(np.minimum(cos + sin, 1)) * maps["area"][0])
 
 
 def describe(labels: Labels, maps: dict[str, NDArray[np.float32]], frame: Frame) -> list[Region]:
-    cells = np.bincount(labels.ravel())[1:].tolist()
-    totals = np.bincount(labels.ravel(), _clarity(maps).ravel())[1:].tolist()
+    sums = kernels.region_sums(labels, _clarity(maps), int(labels.max())).tolist()
     scale = frame.width * frame.height / math.prod(frame.working_size)
     result = []
-    for corners, count, total in zip(
-        kernels.outlines(labels, len(cells)), cells, totals, strict=True
+    for corners, (cells, total) in zip(
+        kernels.outlines(labels, len(sums), True), sums, strict=True
     ):
-        edges = frame.edges_to_caller(corners * CELL_PX)
-        (left, top), (right, bottom) = edges.min(axis=0).tolist(), edges.max(axis=0).tolist()
-        box = Box(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
+        xs, ys = (frame.edges_to_caller(corners * CELL_PX).T - 0.5).round(1).tolist()
+        box = Box(
+            *(math.floor(min(v) + 0.5) for v in (xs, ys)),
+            *(math.ceil(max(v) + 0.5) for v in (xs, ys)),
+        )
         area = min(
-            round(count * CELL_PX**2 * scale), (box.right - box.left) * (box.bottom - box.top)
+            round(cells * CELL_PX**2 * scale), (box.right - box.left) * (box.bottom - box.top)
         )
-        result.append(
-            Region(
-                box,
-                area,
-                round((total / count) ** _CONTRAST, 3),
-                _outline(edges[_telling(corners)]),
-            )
-        )
+        quality = round((total / cells) ** _CONTRAST, 3)
+        result.append(Region(box, area, quality, tuple(zip(xs, ys, strict=True))))
     return result
-
-
-def _telling(corners: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """The corners that keep a shape: all but the inner ones of a staircase of cells."""
-    sides = np.diff(np.concatenate([corners[-1:], corners, corners[:1]]), axis=0)
-    long = np.abs(sides[:, 0] + sides[:, 1]) > 1
-    outer = sides[:-1, 0] * sides[1:, 1] > sides[:-1, 1] * sides[1:, 0]
-    return np.asarray(outer | (long[:-1] & long[1:]))
-
-
-def _outline(edges: NDArray[np.float64]) -> Outline:
-    return tuple(zip(*(edges.T - 0.5).round(1).tolist(), strict=True))
 
 
 def enlarged(cells: NDArray[Any], frame: Frame) -> NDArray[Any]:

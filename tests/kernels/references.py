@@ -134,3 +134,31 @@ def block_features(image, block, step):
         **glcm(eight_bit, block, step),
         **_ridge_band(eight_bit, block, step),
     }
+
+
+def marked_extent(grey, least):
+    grey = grey.astype(int)
+    here = grey[:-2, :-2]
+    marked = np.maximum(abs(here - grey[:-2, 2:]), abs(here - grey[2:, :-2])) > 1
+    columns, rows = (np.flatnonzero(marked.sum(axis) >= least) for axis in (0, 1))
+    if not (len(columns) and len(rows)):
+        return (0, 0, 0, 0)
+    return (columns[0], rows[0], columns[-1] + 3, rows[-1] + 3)
+
+
+def sharpest_bend(planes):
+    def blurred(values, sigma):
+        return ndimage.gaussian_filter(
+            values, sigma, mode="constant", radius=int(np.ceil(2.5 * sigma))
+        )
+
+    cos, sin, inside = planes.astype(float)
+    flow = blurred(cos + 1j * sin, 0.7)
+    across, down = (ndimage.correlate1d(flow, [-1, 0, 1], axis, mode="nearest") for axis in (1, 0))
+    along = np.sqrt(flow)
+    turn = ((across * along.real + down * along.imag) * flow.conj()).imag
+    interior = blurred(inside, 2.5)
+    bend = (abs(blurred(turn * along * inside, 2)) * interior**4 + 1e-6 * interior) * inside
+    rows, columns = np.indices(bend.shape)
+    at = columns + 1j * rows
+    return np.average(at, weights=bend**12 * (abs(at - at.flat[bend.argmax()]) < 7))

@@ -24,7 +24,18 @@ struct Corner {
 };
 
 // The outer boundary of each region from 1 to `count`, clockwise on screen, with a corner at each
-// turn. A label in several pieces gives the boundary of its topmost one.
-std::vector<std::vector<Corner>> outlines(Plane<const std::int32_t> labels, std::int32_t count);
+// turn. A label in several pieces gives the boundary of its topmost one. `smooth` draws
+// a staircase of cells as a slope.
+std::vector<std::vector<Corner>> outlines(Plane<const std::int32_t> labels, std::int32_t count,
+                                          bool smooth = false);
+
+struct RegionSum {
+  double cells = 0;
+  double total = 0;
+};
+
+// The size of each region from 1 to `count`, and the sum of `values` over it.
+std::vector<RegionSum> region_sums(Plane<const std::int32_t> labels, Plane<const float> values,
+                                   std::int32_t count);
 
 }  // namespace fpcore

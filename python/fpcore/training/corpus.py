@@ -45,7 +45,9 @@ def synthetic(number: int, seed: int, parents: Sequence[LabelledImage] = ()) -> 
 def masters(folders: Sequence[Path], seed: int) -> list[Master]:
     """Synthetic prints are added where there are none, so that every output keeps being taught."""
     images = [image for folder in folders for image in read_folder(folder)]
-    loaded = list(tqdm(in_order(master.load, images, job_count(None)), "loading", len(images), disable=None))
+    loaded = list(
+        tqdm(in_order(master.load, images, job_count(None)), "loading", len(images), disable=None)
+    )
     labelled = [one for one in loaded if one.marks is not None or one.area is not None]
     if not labelled:
         raise InputError("no image has labels; add points.csv or masks/, or run `fpcore label`")

@@ -111,7 +111,9 @@ def graphs(network: Network) -> dict[str, bytes]:
     }
     width = network.preset.shared_width
     files = {
-        model.BACKBONE: _onnx(_Graph(network.backbone, readout.maps), example, other, sides, integers),
+        model.BACKBONE: _onnx(
+            _Graph(network.backbone, readout.maps), example, other, sides, integers
+        ),
         model.PATCHES: _patch_cutter(),
         model.HEAD: batched(network.head, readout.points, width, PATCH_BINS, PATCH_BINS),
     }

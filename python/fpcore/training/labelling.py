@@ -85,10 +85,13 @@ def _marks(flow: Array, depth: Depth, least_agreement: float) -> list[Mark]:
             doubtful |= {core, delta}
     agreement = smooth(np.abs(flow), 10)
 
-    def sure(at: complex) -> bool:
+    def trusted(at: complex) -> bool:
         agreed = float(sample(agreement, np.array(at))) > least_agreement
-        possible = max(len(cores), len(deltas)) <= 2
-        return agreed and possible and at not in doubtful and depth(at) > _EDGE_PX
+        return agreed and at not in doubtful and depth(at) > _EDGE_PX
+
+    def sure(at: complex) -> bool:
+        """No finger has three of a kind."""
+        return trusted(at) and all(sum(map(trusted, kind)) <= 2 for kind in (cores, deltas))
 
     return [Mark("core", at, (core_direction(flow, at),), sure=sure(at)) for at in cores] + [
         Mark("delta", at, delta_arms(flow, at), sure=sure(at)) for at in deltas

@@ -34,7 +34,7 @@ def grid_terms(raw: Outputs, batch: Batch) -> Outputs:
         "heat": 0.5 * (heat.sum(dim=1) * batch["judged"]).sum() / len(heat),
         "coarse": 0.5
         * mean(_distance(raw["offset"], batch["offset"] / CELL_PX, 0.25), batch["offset_weight"]),
-        "area": 2 * mean(_entropy(raw["area"][:, 0], area.nan_to_num()), ~area.isnan()),
+        "area": 3 * mean(_entropy(raw["area"][:, 0], area.nan_to_num()), ~area.isnan()),
         "flow": 3 * mean(_distance(raw["flow"], batch["flow"], 0.25), traced * batch["focus"]),
         # The runtime measures the period itself; this output only helps the features to learn.
         "period": mean((raw["period"][:, 0] - batch["period"]).abs(), traced),

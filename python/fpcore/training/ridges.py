@@ -8,6 +8,7 @@ import numpy as np
 from fpcore.training.flow import Array
 
 _ORIENTATIONS = 12
+COARSER = 1.4
 
 
 class RidgeFilter:
@@ -39,12 +40,19 @@ def level(waves: Array, sigma: float) -> Array:
     return np.asarray(waves / np.sqrt(2 * cv2.GaussianBlur(waves**2, (0, 0), sigma) + 1e-8))
 
 
-def grow(flow: Array, period: float, rng: np.random.Generator) -> Array:
-    """Ridges that spread from scattered seeds; minutiae form where their fronts meet."""
-    along = RidgeFilter(flow, period, band=0.22, spread=0.3)
+def grow(flow: Array, period: float, coarse: Array, rng: np.random.Generator) -> Array:
+    """Ridges that spread from scattered seeds; minutiae form where their fronts meet.
+
+    They lie `period` apart where `coarse` is 0, and `COARSER` times as far where it is 1.
+    """
+    fine, wide = (RidgeFilter(flow, px, band=0.22, spread=0.3) for px in (period, period * COARSER))
+
+    def along(waves: Array) -> Array:
+        return np.asarray(fine(waves) * (1 - coarse) + wide(waves) * coarse)
+
     waves = rng.standard_normal(flow.shape) * (rng.random(flow.shape) < rng.uniform(0.005, 0.04))
-    for _ in range(int(rng.integers(7, 14))):
-        waves = np.tanh(2.5 * along(waves))
+    for _ in range(int(rng.integers(6, 12))):
+        waves = np.tanh(2.8 * along(waves))
     return level(along(waves), period / 2)
 
 

@@ -13,7 +13,7 @@ from fpcore.training.render import clutter
 from fpcore.training.render.noise import Shape, clouds, noise, pick, ramp, spread, streaks
 
 _SCENE_CLUTTER = {
-    clutter.marker: 4,
+    clutter.marker: 5.5,
     clutter.powder: 4,
     clutter.smudge: 3,
     clutter.stain: 2.5,
@@ -84,16 +84,16 @@ def _surface(shape: Shape, channels: int, textures: Sequence[Array], rng: Genera
             0.02, 0.12, rng
         )
     relief += clouds(shape, 64, rng) * rng.uniform(0, 0.2)
-    return np.asarray((1 + relief)[..., None] * tint(rng.triangular(0.2, 0.85, 1), channels, rng))
+    return np.asarray((1 + relief)[..., None] * tint(rng.triangular(0.3, 0.9, 1), channels, rng))
 
 
 def scene(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator) -> Array:
     picture = _surface(shape, channels, textures, rng)
-    for _ in range(rng.integers(0, 3)):
+    for _ in range(rng.choice(3, p=[0.55, 0.35, 0.1])):
         picture = paint(
             picture, clutter.panel(shape, rng), _surface(shape, channels, textures, rng)
         )
-    for _ in range(rng.integers(2, 8)):
+    for _ in range(rng.integers(1, 7)):
         coverage = pick(_SCENE_CLUTTER, rng)(shape, rng) * rng.uniform(0.4, 1)
         shade = rng.uniform(0, 0.2) if rng.random() < 0.85 else rng.uniform(0.8, 1)
         # Mostly a dye, through which the surface still shows.

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.training.flow import Array, positions, smooth
+from fpcore.training.flow import Array, positions, sample, smooth
 from fpcore.training.master import RIDGE_LEVELS
 from fpcore.training.render import clutter
 from fpcore.training.render.noise import Shape, clouds, noise, ramp, spread, streaks
@@ -41,11 +41,12 @@ def deposit(posed: Posed, spot: complex, latent: bool, rng: Generator) -> Deposi
     if not master.synthetic and rng.random() < (0.35 if latent else 0.45):
         coverage = _as_inked(posed, shape, rng) * (touch if latent else window)
     else:
-        if not master.synthetic and rng.random() < 0.6:  # keeps the skin's own irregularities
+        # A real print's clean ridges bend around its labels and give them away; its own do not.
+        if not master.synthetic and rng.random() < 0.9:
             own = 255 - posed.pixels(master.grey, 255)
             own -= cv2.blur(own, (13, 13))
             own /= 1.5 * cv2.blur(np.abs(own), (25, 25)) + 2
-            part = rng.uniform(0.3, 1)
+            part = rng.triangular(0.4, 1, 1)
             coverage = _inked(own * part + ridges * (1 - part), touch, latent, rng)
         else:
             coverage = _inked(ridges, touch, latent, rng)
@@ -54,8 +55,14 @@ def deposit(posed: Posed, spot: complex, latent: bool, rng: Generator) -> Deposi
     for _ in range(rng.choice(3, p=[0.8, 0.12, 0.08])):  # the fine wrinkles of old skin
         wrinkles = streaks(shape, spread(1, 2.2, rng), spread(6, 25, rng), rng)
         coverage *= 1 - ramp((wrinkles - rng.uniform(0.6, 1.6)) * spread(0.6, 2, rng))
+    if rng.random() < (0.33 if latent else 0.08):
+        coverage = _dragged(coverage, shape, rng)
     if rng.random() < (0.4 if latent else 0.2):
         coverage = _smeared(coverage, shape, rng)
+    if rng.random() < (0.33 if latent else 0.12):  # so much ink or powder that valleys fill
+        flood = clouds(shape, spread(16, 64, rng), rng) * 0.17 + rng.uniform(-0.1, 0.3)
+        flood += noise(shape, spread(0.9, 2.5, rng), rng) * spread(0.03, 0.25, rng)
+        coverage += (1 - coverage) * ramp(flood) * touch
     return Deposit(coverage, touch, ridges)
 
 
@@ -99,6 +106,19 @@ def _creases(shape: Shape, spot: complex, rng: Generator) -> Array:
         clutter.stroke(canvas, path + spot + complex(*rng.normal(0, 85, 2)), spread(1, 7, rng))
     worn = ramp(noise(shape, 3, rng) * 0.3 + rng.uniform(0.3, 0.9))
     return np.asarray(smooth(canvas, 0.9) / 255 * worn)
+
+
+def _dragged(coverage: Array, shape: Shape, rng: Generator) -> Array:
+    """Where the finger slipped or the brush pulled, ridges fray and show twice."""
+    where = ramp(clouds(shape, spread(22, 64, rng), rng) * 0.6 + rng.uniform(-0.2, 0.6))
+    along, grain = clutter.heading(rng), spread(1, 3, rng)
+    fray = (
+        streaks(shape, grain, spread(1, 5, rng), rng) * along
+        + noise(shape, grain, rng) * 1j * along
+    )
+    at = positions(*shape) + fray * where * rng.uniform(0.5, 2.2)
+    first, second = (sample(coverage, at + along * px) for px in (0, spread(3, 14, rng)))
+    return np.asarray(first + (1 - first) * second * where * rng.uniform(0, 0.9))
 
 
 def _smeared(coverage: Array, shape: Shape, rng: Generator) -> Array:

@@ -25,7 +25,7 @@ Medium = Literal["live", "card", "latent", "decoy"]
 MEDIA: dict[Medium, float] = {"live": 0.35, "card": 0.14, "latent": 0.44, "decoy": 0.07}
 _EMPTY_LATENTS = 0.1
 # A few hundred real fingers are soon learnt by heart.
-_SYNTHETIC_SHARE = 0.65
+_SYNTHETIC_SHARE = 0.5
 # Pictures far from 500 dpi teach the mask to show at a wrong resolution.
 _OFF_SCALE_SHARE = 0.05
 # A backdrop costs as much as ten pictures, so each is drawn large and cut from many times.
@@ -44,8 +44,10 @@ class Renderer:
     """Picture number n depends only on n, the seed, the masters and the textures."""
 
     def __init__(self, masters: Sequence[Master], textures: Sequence[Array], seed: int) -> None:
-        self._real = [master for master in masters if not master.synthetic]
-        self._synthetic = [master for master in masters if master.synthetic]
+        # Whorls come up twice as often: their lower cores are the hardest points to place.
+        drawn = [*masters, *(master for master in masters if master.pattern == "whorl")]
+        self._real = [master for master in drawn if not master.synthetic]
+        self._synthetic = [master for master in drawn if master.synthetic]
         self._textures, self._seed = textures, seed
         self._backdrops: dict[tuple[Medium, int], tuple[int, Array]] = {}
 
@@ -127,7 +129,7 @@ class Renderer:
     ) -> Array:
         """Left to chance, clutter would seldom cross the very point that has to be found."""
         shape, channels = (picture.shape[0], picture.shape[1]), picture.shape[2]
-        if rng.random() < 0.3:  # where lifting tapes or pieces of paper meet
+        if rng.random() < 0.25:  # where lifting tapes or pieces of paper meet
             for _ in range(rng.integers(1, 4)):
                 piece = self._backdrop(number, shape, "latent", channels, rng)
                 picture = backdrop.paint(picture, clutter.corner(shape, rng), piece)
@@ -155,7 +157,7 @@ def _developed(picture: Array, coverage: Array, medium: Medium, rng: Generator) 
     channels = picture.shape[2]
     if medium != "latent":
         return backdrop.paint(picture, coverage * rng.triangular(0.25, 1, 1), picture * 0.02)
-    coverage = coverage * spread(0.2, 1, rng)
+    coverage = coverage * rng.uniform(0.2, 1)
     method = pick({"powder": 0.65, "ninhydrin": 0.23, "fuming": 0.12}, rng)
     if method == "fuming":
         return backdrop.paint(

@@ -18,6 +18,10 @@ from fpcore.training.render.pose import Posed
 _SEEN, _LOST = 0.31, 0.19
 # Added to the picture's energy, so that ridges of a grey level or two count for less.
 _FAINT = 0.25
+# How much must show around a cell for it to be in doubt, to count if it shows too, and to count
+# though it is hidden.
+_BESIDE, _OUTLINED, _ENCLOSED = 0.2, 0.4, 0.45
+_INFERABLE = 0.27
 # A gap this wide, in cells, such as a marker stroke, still belongs to the ridge area.
 _BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
 _SPECK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -82,13 +86,17 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]]) -> Truth
     for (posed, laid), touch in zip(prints, touches, strict=True):
         assert posed.flow is not None and posed.period is not None
         clarity = np.abs(smooth(by_cell(normalised * laid.ridges), 2)) / np.sqrt(energy / 2)
+        # Faint ridges count for more in the dark mark that a finger leaves than on bare ground.
+        clarity *= 0.65 + 0.9 * smooth(by_cell(laid.coverage), 3)
         seen = _closed((clarity > _SEEN) & (touch > 0.3)) & (touch > 0.45)
         maybe = _closed((clarity > _LOST) & (touch > 0.25)) | seen
-        truth.area[maybe & (truth.area == 0)] = np.nan
-        truth.area[seen] = 1
-        # Flow and points can be inferred under a blot, if enough around it shows.
+        # Flow and points can be inferred under a blot, if enough around it shows. An examiner
+        # outlines such a blot with its print, and leaves out a scrap that stands alone.
         around, near = smooth((seen + 1.0 * maybe) / 2, 7), smooth(touch, 2)
-        alone = (maybe | (around > 0.33)) & (touch > 0.4) & ~overlap
+        outlined = (around > np.where(maybe, _OUTLINED, _ENCLOSED)) & (touch > 0.45)
+        truth.area[(seen | ((around > _BESIDE) & (touch > 0.25))) & (truth.area == 0)] = np.nan
+        truth.area[outlined] = 1
+        alone = (maybe | (around > _INFERABLE)) & (touch > 0.4) & ~overlap
         truth.traced |= alone
         truth.flow[alone], truth.period[alone] = posed.flow[alone], posed.period[alone]
         for mark in posed.marks:
@@ -97,7 +105,7 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]]) -> Truth
                 and _at(near, mark.at) > 0.35
                 and _at(around, mark.at) > 0.04
             ):
-                clear = _at(around, mark.at) > 0.33 and _at(near, mark.at) > 0.65
+                clear = _at(around, mark.at) > _INFERABLE and _at(near, mark.at) > 0.65
                 clear = clear and _inside(mark.at, seen, 6) and not _at(overlap, mark.at)
                 truth.marks.append(replace(mark, sure=mark.sure and clear))
     return truth
