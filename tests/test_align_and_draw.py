@@ -52,6 +52,12 @@ def test_an_arch_has_a_reference_that_follows_the_finger():
     assert degrees_apart(sideways.reference.angle, angle + 90) < 10
 
 
+def test_a_loop_cut_off_at_its_core_keeps_its_reference(loop, loop_result):
+    result = fpcore.detect(loop[: round(loop_result.reference.y) - 4])
+    assert result.cores == ()
+    assert abs(position(result.reference) - position(loop_result.reference)) < 15
+
+
 def test_align_and_draw_refuse_what_does_not_belong_together(loop, whorl, loop_result):
     for call in (fpcore.align, fpcore.draw):
         with pytest.raises(fpcore.InputError, match="image that the result came from"):

@@ -76,7 +76,7 @@ def test_two_cores_of_a_tight_whorl_stay_two(gap):
     rings = np.hypot(x, np.maximum(abs(y) - gap / 2, 0))
     rng = np.random.default_rng(0)
     flow = -np.exp(1j * (np.angle(x + 1j * (y - gap / 2)) + np.angle(x + 1j * (y + gap / 2))))
-    result = fpcore.detect(np.where(rings < 140, np.tanh(2 * grow(flow, 9, rng)), 1))
+    result = fpcore.detect(np.where(rings < 140, np.tanh(2 * grow(flow, 9, 0 * x, rng)), 1))
     assert sorted(core.role for core in result.cores) == ["lower", "upper"]
     assert degrees_apart(*(core.angle for core in result.cores)) > 135
 
@@ -176,9 +176,25 @@ def test_tiles_leave_no_seam(whorl, monkeypatch):
     card = np.tile(whorl, (2, 3))[100:, 37:]
     whole, whole_area = fpcore.detect(card), fpcore.segment(card)
     monkeypatch.setattr(tiling, "MAX_TILE_PX", 736)
-    assert len(tiling.tiles(*card.shape)) > 12
+    assert len(list(tiling.tiles(card))) > 12
     assert_same_points(fpcore.detect(card).points, whole.points, px=0.05)
     np.testing.assert_allclose(fpcore.segment(card).probability, whole_area.probability, atol=0.01)
+
+
+def test_blank_margins_are_not_read_and_move_nothing(loop, loop_result):
+    page = np.pad(loop, ((320, 2500), (640, 100)), constant_values=loop[0, 0])
+    page[5, 5] = 0  # a speck is still blank
+    read = sum((r.stop - r.start) * (c.stop - c.start) for r, c in tiling.tiles(page))
+    assert read < 2 * loop.size
+    assert_same_points(
+        fpcore.detect(page).points, loop_result.points, 1, lambda at: at + 640 + 320j
+    )
+    assert list(tiling.tiles(page * 0)) == []
+
+
+def test_faint_ridges_beside_strong_ones_are_not_taken_for_blank(loop):
+    ((_, columns),) = tiling.tiles(np.hstack([loop, 238 + loop // 40]))
+    assert columns.stop > 2 * loop.shape[1] - 32
 
 
 def test_each_print_has_its_own_quota_of_proposals(whorl, monkeypatch):

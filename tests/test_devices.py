@@ -69,9 +69,7 @@ def test_a_working_gpu_is_used_as_asked(pretend, asked, got):
 
 def test_the_shared_map_stays_on_the_gpu_and_the_points_are_the_same(loop, loop_result, pretend):
     calls = pretend("work")
-    assert_same_points(
-        fpcore.Detector(device="cuda:1").detect(loop).points, loop_result.points, 0.02
-    )
+    assert_same_points(fpcore.Detector(device="cuda:1").detect(loop).points, loop_result.points)
     assert [call for call in calls["bound"] if call[1] != "cpu"] == [("features", "cuda", 1)]
     assert calls["sessions"][0][1][0][1]["cudnn_conv_algo_search"] == "HEURISTIC"
 
@@ -85,14 +83,16 @@ def test_sessions_have_one_thread_and_do_not_spin(pretend):
     )
 
 
-def test_a_real_gpu_agrees_with_the_cpu(whorl, latent):
+def test_a_real_gpu_agrees_with_the_cpu(whorl, latent, capfd):
+    """Not to the last digit: the CPU sums in integers, and CUDA in floating point."""
     try:
         gpu = fpcore.Detector(device="cuda")
     except fpcore.DeviceError:
         pytest.skip("needs a GPU and onnxruntime-gpu")
     cpu = fpcore.Detector(device="cpu")
     for image in (whorl, latent, np.tile(whorl, (1, 5))):
-        assert_same_points(gpu.detect(image).points, cpu.detect(image).points, 0.1)
+        assert_same_points(gpu.detect(image).points, cpu.detect(image).points)
         np.testing.assert_allclose(
-            gpu.segment(image).probability, cpu.segment(image).probability, atol=0.01
+            gpu.segment(image).probability, cpu.segment(image).probability, atol=0.15
         )
+    assert capfd.readouterr() == ("", "")

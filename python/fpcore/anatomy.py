@@ -16,11 +16,13 @@ from fpcore.points import Candidate
 from fpcore.regions import Labels
 from fpcore.results import Box
 from fpcore.runtime import Head, Tensors
+from fpcore.selection import Selected
 
 _STRIDE = VIEW_STEP_PX // CELL_PX
 # Below this much ridge area, or this probability, no pattern is named.
 _LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.4
 _ROUND_WHORL_PX = 15
+_VIEW_MIDDLE = (VIEW_SAMPLES - 1) / 2 * (1 + 1j)
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,20 @@ class Patch:
         planes[2] = inside
         return cls(planes, complex(left, top) * CELL_PX + (CELL_PX - 1) / 2 * (1 + 1j))
 
+    def _corner(self, centre: complex) -> complex:
+        corner = (centre - self.origin) / VIEW_STEP_PX - _VIEW_MIDDLE
+        return complex(round(corner.real), round(corner.imag))
+
+    def snapped(self, centre: complex) -> complex:
+        """The true middle of the view around `centre`, which keeps to whole samples."""
+        return self.origin + (self._corner(centre) + _VIEW_MIDDLE) * VIEW_STEP_PX
+
     def view(self, centre: complex) -> NDArray[np.float32]:
         """The print head's input: the square around `centre`."""
-        corner = (centre - self.origin) / VIEW_STEP_PX - (VIEW_SAMPLES - 1) / 2 * (1 + 1j)
-        top, left = round(corner.imag), round(corner.real)
-        shown = self.planes[:, max(top, 0) : top + VIEW_SAMPLES, max(left, 0) : left + VIEW_SAMPLES]
+        corner = self._corner(centre)
+        top, left = int(corner.imag), int(corner.real)
+        rows, columns = (slice(max(at, 0), max(at + VIEW_SAMPLES, 0)) for at in (top, left))
+        shown = self.planes[:, rows, columns]
         view = np.zeros((3, VIEW_SAMPLES, VIEW_SAMPLES), np.float32)
         view[:, max(-top, 0) :, max(-left, 0) :][:, : shown.shape[1], : shown.shape[2]] = shown
         return view
@@ -72,15 +83,20 @@ class Anatomy:
     roles: list[tuple[Candidate, Role]]
 
 
-def read(
-    patch: Patch, cores: Sequence[Candidate], deltas: Sequence[Candidate], head: Head | None
-) -> Anatomy:
-    centre = sum(core.at for core in cores) / len(cores) if cores else patch.sharpest_bend()
+def read(patch: Patch, selected: Selected, head: Head | None) -> Anatomy:
+    cores, deltas, faint_core = selected
+    known = [faint_core] if faint_core else cores
+    centre = sum(core.at for core in known) / len(known) if known else patch.sharpest_bend()
     if head is None:
         return _from_points_alone(cores, deltas, centre)
-    answer = head(patch.view(centre)[None])
-    down = cmath.rect(1, cmath.phase(complex(*answer["down"][0].tolist())))
-    chances = _with_points(answer["pattern"][0].tolist(), len(cores), len(deltas))
+    seen = []
+    for _ in range(1 if known else 2):
+        answer = head(patch.view(centre)[None])
+        seen.append(answer["pattern"][0].tolist())
+        if not known:  # the head tells where the pattern lies, even past the edge: look there next
+            centre = patch.snapped(centre) + _vector(answer, "anchor")
+    down, heading = (cmath.rect(1, cmath.phase(_vector(answer, n))) for n in ("down", "heading"))
+    chances = _with_points([sum(both) for both in zip(*seen, strict=True)], len(cores), len(deltas))
     best = max(chances)
     # With no point in view, anything but an arch is a guess from the outskirts of the pattern.
     likely = best >= _LEAST_CHANCE if cores or deltas else sum(chances[:2]) >= 0.6 or best >= 0.85
@@ -100,8 +116,13 @@ def read(
         roles[-1] = (deltas[0], "left" if left else "right")
     # A core's own direction repeats better than the finger's, unless the whorl is nearly round.
     round_whorl = len(cores) == 2 and abs(cores[0].at - cores[1].at) < _ROUND_WHORL_PX
-    heading = cores[0].direction if cores and not round_whorl else down
-    return Anatomy(pattern, chances, cores[0].at if cores else centre, heading, down, roles)
+    if upper := cores[0] if cores else faint_core:
+        centre, heading = upper.at, heading if round_whorl else upper.direction
+    return Anatomy(pattern, chances, centre, heading, down, roles)
+
+
+def _vector(answer: Tensors, name: str) -> complex:
+    return complex(*answer[name][0].tolist())
 
 
 def _with_points(chances: Sequence[float], cores: int, deltas: int) -> list[float]:
@@ -109,7 +130,7 @@ def _with_points(chances: Sequence[float], cores: int, deltas: int) -> list[floa
     odds = dict(zip(PATTERNS, chances, strict=True))
     odds["whorl"] *= 30 if cores == 2 else 3 if deltas == 2 else 1
     odds["arch"] /= 30 if cores else 1
-    odds["tented_arch"] /= 1 if cores or deltas else 10
+    odds["tented_arch"] /= 1 if cores or deltas else 20
     return [value / sum(odds.values()) for value in odds.values()]
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fpcore import parallel, points, prints, reading, regions, resolution, runtime
+from fpcore import parallel, points, prints, reading, regions, resolution, runtime, selection
 from fpcore.cascade import Cascade
 from fpcore.errors import InputError, ModelError
 from fpcore.model import SHIPPED, Model
@@ -63,10 +63,10 @@ class Detector:
     def detect(self, image: Source, dpi: float | None = None) -> Result:
         """The cores and deltas of every print in an image."""
         survey, dpi_source = resolution.settle(reading.load(image), dpi, self.networks.survey)
-        area, least = survey.maps["area"][0], self._threshold
-        found = points.on_ridges(points.distinct(survey.candidates, least), area, least)
+        area, least = survey.maps["area"][0], min(self._threshold, selection.WEAKEST)
+        found = points.on_ridges(points.distinct(survey.candidates, least), area)
         labels = regions.network_regions(area, self._model.thresholds.area)
-        fingers = prints.assemble(survey, found, labels, self.networks.print_head)
+        fingers = prints.assemble(survey, found, labels, self._threshold, self.networks.print_head)
         best_first = sorted((p for one in fingers for p in one.points), key=lambda p: -p.score)
         frame = survey.frame
         return Result(

@@ -22,6 +22,8 @@ from fpcore.reading.scan import Pixels
 from fpcore.runtime import Head, Session, Tensors
 
 PROPOSALS_PER_PRINT = 100
+# A proposal this far from being ridge could never become a point.
+_LEAST_AREA = 0.5
 # The backbone's maps besides the shared one, and their channels. A network that learnt points
 # alone has none of them, and is read as seeing ridges everywhere and knowing no more.
 _MAPS = {"area": 1, "flow": 2}
@@ -81,7 +83,10 @@ class Networks:
         self, outputs: Tensors, rows: tiling.Span, columns: tiling.Span
     ) -> NDArray[np.float32]:
         """Rows of (x, y, score) in the tile's pixels, for the part that it answers for."""
-        found = kernels.decode_grid(outputs["grid"][0], self._thresholds.proposal, CELL_PX)
+        grid = outputs["grid"][0]
+        if self.has_area:
+            grid[0] *= outputs["area"][0, 0] > _LEAST_AREA
+        found = kernels.decode_grid(grid, self._thresholds.proposal, CELL_PX)
         shares = [found]
         if len(found) > PROPOSALS_PER_PRINT and self.has_area:  # so that no print starves another
             labels = regions.label(outputs["area"][0, 0], self._thresholds.area)

@@ -14,12 +14,12 @@ from fpcore.conventions import CELL_PX, Kind
 from fpcore.runtime import Tensors
 
 # Nearer than this, two deltas are one, and so are two cores unless they face each other.
-_SAME_PX = 22
+SAME_PX = 22
 _NEGLIGIBLE = 0.01
 # A twin this likely gets the whole score of the core that reported it.
 _SURE_TWIN = 0.8
-# Cells each way, and the mean ridge probability there that costs a score nothing.
-_AROUND, _FULL_SUPPORT = 3, 0.85
+# Cells each way over which ridges must surround a point.
+_AROUND = 3
 # A twin is only ever taught to lie close, so any direct sighting places a core better.
 _INFERRED_WEIGHT = 0.02
 _NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
@@ -98,7 +98,7 @@ def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
     # By square of the image, so that a card of many prints takes time in proportion to them.
     nearby: dict[complex, list[list[Candidate]]] = defaultdict(list)
     for candidate in sorted(found, key=lambda c: -c.score):
-        square = complex(candidate.at.real // _SAME_PX, candidate.at.imag // _SAME_PX)
+        square = complex(candidate.at.real // SAME_PX, candidate.at.imag // SAME_PX)
         group = next((group for group in nearby[square] if _same(candidate, group[0])), None)
         if group is not None:
             group.append(candidate)
@@ -109,28 +109,20 @@ def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
     return [_merged(group) for group in groups]
 
 
-def on_ridges(
-    found: Iterable[Candidate], area: NDArray[np.float32], threshold: float
-) -> list[Candidate]:
+def on_ridges(found: Iterable[Candidate], area: NDArray[np.float32]) -> list[Candidate]:
     """Best first, each score scaled by how surely ridges surround the point."""
     scaled = []
     for candidate in found:
         x, y = (max(int(v // CELL_PX), 0) for v in (candidate.at.real, candidate.at.imag))
         around = area[max(y - _AROUND, 0) : y + _AROUND + 1, max(x - _AROUND, 0) : x + _AROUND + 1]
-        support = float(around.sum()) / (2 * _AROUND + 1) ** 2 / _FULL_SUPPORT
-        scaled.append(replace(candidate, score=candidate.score * min(support, 1)))
-    kept = [c for c in scaled if c.score >= threshold]
-    # Cores this close face each other. The threshold must not leave half of a tight whorl.
-    for core in (c for c in scaled if c.kind == "core" and c.score < threshold):
-        twins = (c for c in kept if c.kind == "core" and abs(c.at - core.at) < _SAME_PX)
-        if twin := next(twins, None):
-            kept.append(replace(core, score=twin.score))
-    return sorted(kept, key=lambda c: -c.score)
+        support = float(around.sum()) / (2 * _AROUND + 1) ** 2
+        scaled.append(replace(candidate, score=candidate.score * support))
+    return sorted(scaled, key=lambda c: -c.score)
 
 
 def _same(a: Candidate, b: Candidate) -> bool:
     facing = (a.direction * b.direction.conjugate()).real < 0
-    return abs(a.at - b.at) < _SAME_PX and a.kind == b.kind and not facing
+    return abs(a.at - b.at) < SAME_PX and a.kind == b.kind and not facing
 
 
 def _merged(group: Sequence[Candidate]) -> Candidate:

@@ -12,10 +12,15 @@ from fpcore.networks import Survey
 from fpcore.points import Candidate
 from fpcore.results import Point, Print, Reference
 from fpcore.runtime import Head
+from fpcore.selection import select
 
 
 def assemble(
-    survey: Survey, found: Sequence[Candidate], labels: regions.Labels, head: Head | None
+    survey: Survey,
+    found: Sequence[Candidate],
+    labels: regions.Labels,
+    threshold: float,
+    head: Head | None,
 ) -> list[Print]:
     """`found` is best first. A point off the ridges belongs to no print, and is dropped."""
     labels = splitting.separate(labels, found)
@@ -24,10 +29,8 @@ def assemble(
         owned[regions.owner(labels, candidate.at)].append(candidate)
     frame, prints = survey.frame, []
     for number, region in enumerate(regions.describe(labels, survey.maps, frame), 1):
-        cores = [c for c in owned[number] if c.kind == "core"][:2]
-        deltas = [c for c in owned[number] if c.kind == "delta"][:2]
         patch = anatomy.Patch.cut(survey.maps, labels, number, frame, region.box)
-        read = anatomy.read(patch, cores, deltas, head)
+        read = anatomy.read(patch, select(owned[number], threshold), head)
         points = [_point(candidate, role, read.down, frame) for candidate, role in read.roles]
         points.sort(key=lambda point: -point.score)
         reference = Reference(*_position(read.reference, frame), rounded_degrees(read.heading))

@@ -16,11 +16,14 @@ from fpcore.results import Box, Region
 
 Labels = NDArray[np.int32]
 
-# In cells: close gaps of 8 px, fill holes up to 160 px square, drop specks under 56 px square.
-_JOIN, _LARGEST_HOLE, SMALLEST_AREA = 1, 40 * 40, 14 * 14
+# In cells: close gaps of 16 px, fill holes up to 160 px square, drop specks under 56 px square.
+_JOIN, _LARGEST_HOLE, SMALLEST_AREA = 2, 40 * 40, 14 * 14
 # Mean clarity is rarely under 0.8; this power spreads it over the scale.
 _CONTRAST = 4
-_CERTAIN, _CERTAIN_SHARE = 0.97, 0.17
+# A region is kept if this share of it is certain, or this many cells: a fingertip that is mostly
+# smudged is still a print, and a faint scrap is not.
+_CERTAIN, _CERTAIN_SHARE, _CERTAIN_CELLS = 0.99, 0.5, 800
+_LEAST_SHARE = 0.08
 
 
 def label(probability: NDArray[np.float32], threshold: float) -> Labels:
@@ -34,7 +37,9 @@ def network_regions(probability: NDArray[np.float32], threshold: float) -> Label
     labels = label(probability, threshold)
     certain = (probability > _CERTAIN).astype(np.float32)
     sums = kernels.region_sums(labels, certain, int(labels.max())).tolist()
-    kept = [total >= _CERTAIN_SHARE * cells for cells, total in sums]
+    kept = [total >= min(_CERTAIN_SHARE * cells, _CERTAIN_CELLS) for cells, total in sums]
+    if sums and not any(kept):  # with nothing better in the image, a poor print is worth having
+        kept[0] = sums[0][1] >= _LEAST_SHARE * sums[0][0]
     return labels if all(kept) else (np.cumsum([0, *kept]) * [0, *kept]).astype(np.int32)[labels]
 
 

@@ -31,6 +31,8 @@ _TRUSTED_TAG = 400
 # The network sees few ridges under 350 or over 900 dpi. So an image that shows none is looked at
 # again at these resolutions, where its copy then has a size between these numbers of pixels.
 _OTHER_GUESSES, _SMALLEST_LOOK, _LARGEST_ENLARGEMENT = (1000.0, 2000.0, 300.0), 140**2, 1200**2
+# Ridges tell a resolution no better than this, so a look so near needs no repeating.
+_NEAR_ENOUGH = 0.15
 
 
 def frame_of(pixels: Pixels, dpi: float) -> Frame:
@@ -78,7 +80,8 @@ def settle(
     for guess in (first, float(DPI), *others):
         if period := ridge_period(at(guess)):
             chosen, source = choose(period, tag)
-            return at(chosen), source
+            near = source == "ridges" and abs(chosen / guess - 1) < _NEAR_ENOUGH
+            return at(guess if near else chosen), source
     return at(first), "file" if first == tag else "default"
 
 

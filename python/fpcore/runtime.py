@@ -113,7 +113,9 @@ class Session:
             "number, do not fork after using CUDA, or pass device='cpu'"
         )
         # An exhaustive search would stall on every new image size; TF32 would move the results.
-        settings = {"device_id": index, "cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
+        settings = {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": 0}
+        if index:  # naming a device, even the default one, makes it warn on stderr
+            settings["device_id"] = index
         try:
             inner = self._build([(_CUDA, settings), _CPU])
         except Exception as error:

@@ -9,7 +9,7 @@ from fpcore.training import corpus, labelling, master
 from fpcore.training.flow import positions, sample, singularities
 from fpcore.training.render.pose import Pose, place
 from fpcore.training.render.renderer import Renderer
-from fpcore.training.synthesis import synthesise
+from fpcore.training.synthesis import regrow, synthesise
 from fpcore.training.teacher import Lesson
 from helpers import degrees_apart
 
@@ -47,7 +47,7 @@ def test_synthetic_ridges_follow_a_flow_that_is_singular_at_the_marks(pattern, r
 
 
 def test_a_saved_master_loads_as_it_was_made(masters):
-    made, loaded = next(corpus.synthetic(1, seed=99)), masters[0]
+    made, loaded = corpus.synthetic(0, seed=99), masters[0]
     np.testing.assert_array_equal(loaded.ridges, made.ridges)
     np.testing.assert_allclose(loaded.flow, made.flow, atol=2e-3)
     assert [m.role for m in loaded.marks] == [m.role for m in made.marks]
@@ -70,7 +70,7 @@ def test_labels_move_with_the_pixels(masters, seed):
 
 def test_the_poincare_labels_of_an_exact_flow_are_the_exact_labels(masters):
     for made in masters[:4]:
-        flow = sample(made.flow, (positions(*made.grey.shape) - 1.5 - 1.5j) / 4)
+        flow = flow_in_pixels(made)
         labelled = labelling.label(
             made.grey, Lesson(made.area > 0, flow, np.full(flow.shape, 9, np.float32))
         )
@@ -78,11 +78,47 @@ def test_the_poincare_labels_of_an_exact_flow_are_the_exact_labels(masters):
         for got, exact in zip(
             *(sorted(m.marks, key=lambda k: k.role) for m in (labelled, made)), strict=True
         ):
-            assert abs(got.at - exact.at) < 2
+            outwards = 2.3 * exact.directions[0] * (exact.role == "lower")
+            assert abs(got.at + outwards - exact.at) < 2
             assert (
                 got.kind == "delta"
                 or degrees_apart(degrees(got.directions[0]), degrees(exact.directions[0])) < 5
             )
+
+
+def flow_in_pixels(made):
+    return sample(made.flow, (positions(*made.grey.shape) - 1.5 - 1.5j) / 4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_regrown_print_has_new_ridges_along_its_own_flow_and_marks(masters, seed):
+    made = regrow(masters[1], np.random.default_rng(seed))
+    assert flow_error(made.grey, made.flow, master.at_cells(made.area) == 255) < 6
+    for mark in made.marks:
+        assert min(abs(in_pixels(at) - mark.at) for at, _ in singularities(made.flow)) < 5
+    assert made.pattern == {"right": "left_loop", "left": "right_loop"}[made.marks[1].role]
+
+
+def test_the_teacher_moves_a_synthetic_point_but_cannot_add_or_remove_one(masters):
+    made = masters[1]
+    moved = labelling.relabel(made, np.roll(flow_in_pixels(made), 6, axis=0))
+    assert [m.at - 6j for m in moved.marks if m.sure] == pytest.approx(
+        [m.at for m in made.marks], abs=2
+    )
+    far = labelling.relabel(made, np.roll(flow_in_pixels(made), 50, axis=0))
+    assert len(far.marks) >= 4
+    assert not any(mark.sure for mark in far.marks)
+
+
+def test_several_workers_write_what_one_does(cli, synthetic_folder, composed_folder, tmp_path):
+    for workers in "12":
+        options = ("--like", synthetic_folder, "--count", 3, "--workers", workers)
+        assert cli("synthesise", *options, "--out", tmp_path / workers)[0] == 0
+    for name in ("points.csv", "images/00002.png"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+    assert (
+        "fpcore label" in cli("synthesise", "--like", composed_folder, "--out", tmp_path / "3")[2]
+    )
 
 
 def test_a_picture_depends_only_on_its_number_and_seed(masters):

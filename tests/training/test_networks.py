@@ -2,6 +2,8 @@ import json
 from dataclasses import asdict, replace
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import torch
 from torch.utils.data import default_collate
@@ -9,7 +11,7 @@ from torch.utils.data import default_collate
 import fpcore
 from fpcore import kernels, model
 from fpcore.coordinates import degrees
-from fpcore.training import batches, export, loop, network
+from fpcore.training import batches, export, loop, network, quantise
 from fpcore.training.master import Mark
 from fpcore.training.presets import PRESETS
 from fpcore.training.render.renderer import Picture
@@ -95,6 +97,36 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     torch.testing.assert_close(resumed.state_dict(), straight.state_dict(), rtol=0, atol=0)
     with pytest.raises(fpcore.InputError, match="other settings"):
         fitted(preset, Repeated(), loop.Plan(7), tmp_path / "cut")
+
+
+def test_a_run_ends_on_weights_that_eight_bits_hold_exactly(tmp_path):
+    trained = fitted(PRESETS["compact"].scaled(0.25), Repeated(), loop.Plan(50), tmp_path / "at")
+    weight = trained.backbone.blocks[2][1][0].weight.detach().numpy()
+    whole, step = quantise.levels(weight)
+    assert abs(whole).max() == 63
+    np.testing.assert_allclose(whole * step, weight, atol=1e-6)
+
+
+def test_the_shipped_backbone_runs_in_integers_and_agrees_with_its_weights(whorl, tmp_path):
+    shipped, options = model.Model.open(model.SHIPPED), onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "fused.onnx"), 3
+    session = onnxruntime.InferenceSession(shipped.read(model.BACKBONE), options)
+    operators = [node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node]
+    assert operators.count("QLinearConv") == 16
+    image = kernels.normalise(whorl)[None, None]
+    with torch.no_grad():
+        wanted = export.read(shipped).backbone.eval()(torch.from_numpy(image))["features"].numpy()
+    (got,) = session.run(["features"], {"input": image})
+    assert np.linalg.norm(got - wanted) < 0.05 * np.linalg.norm(wanted)
+
+
+def test_a_frozen_run_changes_the_point_head_alone(tmp_path):
+    trained = network.Network(PRESETS["compact"].scaled(0.25))
+    before = {name: value.clone() for name, value in trained.state_dict().items()}
+    plan = loop.Plan(30, repeats=2, frozen=True)
+    loop.fit(trained, Repeated(), plan, loop.Machine(workers=0), tmp_path / "at")
+    changed = {k.split(".")[0] for k, v in trained.state_dict().items() if not v.equal(before[k])}
+    assert changed == {"head"}
 
 
 def test_a_vendor_labels_corrects_and_fine_tunes_from_the_shipped_model(

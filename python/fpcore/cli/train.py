@@ -57,6 +57,9 @@ def register(commands: common.Commands) -> None:
         default=1,
         help="show each picture about this often, to keep a GPU busy (default: 1)",
     )
+    fit.add_argument(
+        "--freeze", action="store_true", help="with --init, train only the point head, not the mask"
+    )
     fit.add_argument("--device", default="cpu", help="a PyTorch device (default: cpu)")
     fit.add_argument("--threads", type=at_least(1), default=1, help="PyTorch threads (default: 1)")
     fit.add_argument(
@@ -122,6 +125,8 @@ def train(options: Options) -> None:
         )
     if options.init and (options.preset or options.width):
         raise InputError("--init brings its own network; leave out --preset and --width")
+    if options.freeze and not options.init:
+        raise InputError("--freeze needs a trained network; add --init")
     for name, most in (("width", 8), ("learning_rate", 1)):
         if (value := getattr(options, name)) is not None and not 0 < value <= most:
             raise InputError(
@@ -140,6 +145,7 @@ def train(options: Options) -> None:
             options.learning_rate or rate,
             options.batch,
             options.repeats,
+            options.freeze,
         ),
         loop.Machine(options.device, options.threads, options.workers),
         options.textures,

@@ -38,7 +38,7 @@ _COMPOSED_PX = 512
 def synthetic(number: int, seed: int, parents: Sequence[LabelledImage] = ()) -> Master:
     rng = np.random.default_rng([seed, number])
     if parents:
-        return regrow(master.load(parents[rng.integers(len(parents))]), rng)
+        return regrow(master.load(parents[int(rng.integers(len(parents)))]), rng)
     return synthesise(_CYCLE[number % len(_CYCLE)], rng.random() < _ROLLED_SHARE, rng)
 
 
@@ -69,7 +69,12 @@ def _require_empty(out: Path) -> None:
 
 
 def write_synthetic(
-    out: Path, count: int, seed: int, like: Path | None, teacher: Teacher | None, workers: int
+    out: Path,
+    count: int,
+    seed: int,
+    like: Path | None = None,
+    teacher: Teacher | None = None,
+    workers: int = 1,
 ) -> None:
     """Ridges grow along the formula's flows, or along those of the labelled folder `like`."""
     _require_empty(out)

@@ -34,6 +34,9 @@ _EDGE_PX = 8
 _AGREEMENT = 0.91
 # The teacher's point is the one that a synthetic print was grown around, if it is this near.
 _SAME_PX = 30
+# The teacher puts a whorl's lower core about this much further in than people do, and than it does
+# itself when it sees several impressions.
+_LOWER_CORE_PX = 2.3
 
 
 def label(grey: Array, lesson: Lesson) -> Master:
@@ -42,7 +45,7 @@ def label(grey: Array, lesson: Lesson) -> Master:
     holes = cv2.morphologyEx((grey < 40).astype(np.uint8), cv2.MORPH_OPEN, disc)
     inside = lesson.mask & (holes == 0)
     depth = Depth(inside)
-    marks = with_roles(_marks(lesson.flow, depth, _AGREEMENT))
+    marks = tuple(_marks(lesson.flow, depth, _AGREEMENT))
     period = float(np.median(lesson.period[lesson.mask])) if lesson.mask.any() else 9.0
     return Master(
         grey=grey,
@@ -93,8 +96,11 @@ def _marks(flow: Array, depth: Depth, least_agreement: float) -> list[Mark]:
         """No finger has three of a kind."""
         return trusted(at) and all(sum(map(trusted, kind)) <= 2 for kind in (cores, deltas))
 
-    return [Mark("core", at, (core_direction(flow, at),), sure=sure(at)) for at in cores] + [
-        Mark("delta", at, delta_arms(flow, at), sure=sure(at)) for at in deltas
+    marks = [Mark("core", at, (core_direction(flow, at),), sure=sure(at)) for at in cores]
+    marks += [Mark("delta", at, delta_arms(flow, at), sure=sure(at)) for at in deltas]
+    return [
+        replace(m, at=m.at - _LOWER_CORE_PX * m.directions[0]) if m.role == "lower" else m
+        for m in with_roles(marks)
     ]
 
 

@@ -30,7 +30,8 @@ _SETTLING = 0.04
 class Plan:
     """What decides a run's result; a checkpoint resumes only under the same plan.
 
-    `batch` multiplies the pictures in a step, and each is shown about `repeats` times.
+    `batch` multiplies the pictures in a step, and each is shown about `repeats` times. With
+    `frozen`, step one stays as it is.
     """
 
     steps: int
@@ -38,6 +39,7 @@ class Plan:
     learning_rate: float | None = None
     batch: int = 1
     repeats: int = 1
+    frozen: bool = False
     data: str = ""
 
 
@@ -56,6 +58,7 @@ def fit(
     torch.set_num_threads(machine.threads)
     device, preset = torch.device(machine.device), network.preset
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.backbone.requires_grad_(not plan.frozen).train(not plan.frozen)
     on_cuda, step = device.type == "cuda", Step(network, device)
     parts: list[Any] = [network, *step.steppers]
     identity = repr((asdict(plan), asdict(preset)))
@@ -68,7 +71,7 @@ def fit(
         batches, None, sampler=numbers, num_workers=machine.workers, pin_memory=on_cuda
     )
     feed, rate = replayed(fresh, plan.repeats, device), plan.learning_rate or preset.learning_rate
-    settled = plan.steps - int(plan.steps * _SETTLING * (not preset.as_published))
+    settled = plan.steps - int(plan.steps * _SETTLING * (not (preset.as_published or plan.frozen)))
     progress = tqdm(range(first, plan.steps), "training", plan.steps, initial=first, disable=None)
     history, saved = [], time.monotonic()
     for number, batch in zip(progress, feed, strict=False):

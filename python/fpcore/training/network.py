@@ -15,7 +15,7 @@ from fpcore.training.presets import Preset
 Outputs = dict[str, Tensor]
 
 CLASSES = 1 + len(ROLES)
-TWIN_UNIT_PX = 8
+TWIN_UNIT_PX, ANCHOR_UNIT_PX = 8, 32
 # The compact preset's convolutions put out no more than this, so that eight bits can hold it.
 CEILING = 6.0
 # What the unpadded network's grid loses on each side; its input gets that much margin.
@@ -32,7 +32,7 @@ _POINT = {
     "twin": 1,
     "twin_offset": 2,
 }
-_PRINT = {"pattern": len(PATTERNS), "down": 2}
+_PRINT = {"pattern": len(PATTERNS), "down": 2, "anchor": 2, "heading": 2}
 _PUBLISHED_GRID = {"classes": CLASSES, "offset": 2}
 _PUBLISHED_POINT = {"classes": CLASSES, "offset": 2, "angle": 1}
 

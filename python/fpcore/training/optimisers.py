@@ -45,7 +45,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 
 def muon_and_adam(module: nn.Module, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
     """Muon for the hidden layers, and Adam for the outputs and the batch norms."""
-    named = dict(module.named_parameters())
+    named = {name: p for name, p in module.named_parameters() if p.requires_grad}
     hidden = {name: p for name, p in named.items() if p.ndim > 1 and "_out." not in name}
     others = [p for name, p in named.items() if name not in hidden]
     adam = torch.optim.Adam(others, betas=(0.9, 0.98), fused=True, capturable=others[0].is_cuda)

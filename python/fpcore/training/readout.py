@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from fpcore.conventions import CELL_PX
-from fpcore.training.network import TWIN_UNIT_PX, Outputs
+from fpcore.training.network import ANCHOR_UNIT_PX, TWIN_UNIT_PX, Outputs
 
 
 def grid(raw: Outputs) -> Tensor:
@@ -40,4 +40,7 @@ def points(raw: Outputs) -> Outputs:
 
 
 def anatomy(raw: Outputs) -> Outputs:
-    return {"pattern": raw["pattern"].softmax(dim=1), "down": raw["down"]}
+    return raw | {
+        "pattern": raw["pattern"].softmax(dim=1),
+        "anchor": raw["anchor"] * ANCHOR_UNIT_PX,
+    }

@@ -85,7 +85,7 @@ class Renderer:
                 picture = _developed(picture, laid.coverage, medium, rng)
             image = capture(picture, rng)
             normalised = _normalised(image)
-            truth = observe(normalised, prints)
+            truth = observe(normalised, prints, medium == "latent")
         if not 0.7 < scale < 1.5:
             truth.judged &= truth.area == 0
             truth.marks = [replace(mark, sure=False) for mark in truth.marks]

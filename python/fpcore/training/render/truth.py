@@ -78,7 +78,7 @@ def _closed(cells: Array) -> Array:
     return np.asarray(cv2.morphologyEx(joined, cv2.MORPH_CLOSE, _BRIDGE) > 0)
 
 
-def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]]) -> Truth:
+def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]], latent: bool) -> Truth:
     truth = Truth.empty(*normalised.shape)
     energy = smooth(by_cell(normalised**2), 2) + _FAINT
     touches = [by_cell(laid.touch) for _, laid in prints]
@@ -86,8 +86,9 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]]) -> Truth
     for (posed, laid), touch in zip(prints, touches, strict=True):
         assert posed.flow is not None and posed.period is not None
         clarity = np.abs(smooth(by_cell(normalised * laid.ridges), 2)) / np.sqrt(energy / 2)
-        # Faint ridges count for more in the dark mark that a finger leaves than on bare ground.
-        clarity *= 0.65 + 0.9 * smooth(by_cell(laid.coverage), 3)
+        # Faint ridges count for more on a sensor or a card, and in the dark mark that a finger
+        # leaves, than on the bare ground of a scene.
+        clarity *= 0.65 + 0.9 * smooth(by_cell(laid.coverage), 3) if latent else 1.4
         seen = _closed((clarity > _SEEN) & (touch > 0.3)) & (touch > 0.45)
         maybe = _closed((clarity > _LOST) & (touch > 0.25)) | seen
         # Flow and points can be inferred under a blot, if enough around it shows. An examiner
