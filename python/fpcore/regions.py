@@ -18,8 +18,8 @@ Labels = NDArray[np.int32]
 
 # In cells: close gaps of 16 px, fill holes up to 160 px square, drop specks under 56 px square.
 _JOIN, _LARGEST_HOLE, SMALLEST_AREA = 2, 40 * 40, 14 * 14
-# Mean clarity is rarely under 0.8; this power spreads it over the scale.
-_CONTRAST = 4
+# How steeply clarity falls with the area's probability, and a power that spreads its mean out.
+_DOUBT, _CONTRAST = 30, 3
 # A region is kept if this share of it is certain, or this many cells: a fingertip that is mostly
 # smudged is still a print, and a faint scrap is not.
 _CERTAIN, _CERTAIN_SHARE, _CERTAIN_CELLS = 0.99, 0.5, 800
@@ -44,9 +44,10 @@ def network_regions(probability: NDArray[np.float32], threshold: float) -> Label
 
 
 def _clarity(maps: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
-    """The network shortens its flow vector where it is unsure how the ridges run."""
+    """Where ridges are poor, the flow's vector is shorter, and the area is not quite certain."""
     cos, sin = np.square(maps["flow"])
-    return np.asarray(np.square(np.minimum(cos + sin, 1)) * maps["area"][0])
+    certainty = np.maximum(_DOUBT * maps["area"][0] + (1 - _DOUBT), 0)
+    return np.asarray(np.square(np.minimum(cos + sin, 1)) * certainty)
 
 
 def describe(labels: Labels, maps: dict[str, NDArray[np.float32]], frame: Frame) -> list[Region]:

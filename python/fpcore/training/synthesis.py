@@ -70,7 +70,7 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
             gap = _below(rng.uniform(14, 40), rng.normal(0, 28))
         return _Layout((0j,), (gap,))
     if pattern == "whorl":
-        apart = rng.choice([rng.uniform(6, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
+        apart = rng.choice([rng.uniform(3, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
         half = _below(apart / 2, rng.normal(0, 28))
         reach = [rng.uniform(75, 190) + 0.35 * apart for _ in range(2)]
         deltas = _below(reach[0], -rng.uniform(36, 62)), _below(reach[1], rng.uniform(36, 62))
@@ -94,6 +94,8 @@ def _flow(at: Array, layout: _Layout, rng: np.random.Generator) -> Array:
     half_width, steepness = rng.uniform(300, 380), rng.uniform(0.9, 1.4)
     # Fingers are taller than the formula's circles: work in a squashed plane, then stretch.
     tall = rng.uniform(1.0, 1.5) if len(layout.cores) == 2 else rng.uniform(1.25, 1.9)
+    ringed = len(layout.cores) == 2 and abs(layout.cores[0]) < 10 and tall < 1.25
+    tall = 1 if ringed else tall
 
     def squashed(z: Any) -> Any:
         return z.real + 1j * np.minimum(z.imag - crease, 0) / tall
@@ -106,13 +108,15 @@ def _flow(at: Array, layout: _Layout, rng: np.random.Generator) -> Array:
         flow *= unit((over - np.conj(c)) * (np.conj(over) - d) + blunt)
     along = np.sqrt(flow)
     flow = unit(along.real + 1j * tall * along.imag) ** 2
-    twist = _waviness(at, rng, 520) * 0.17 + _waviness(at, rng, 170) * 0.07
+    twist = (_waviness(at, rng, 520) * 0.17 + _waviness(at, rng, 170) * 0.07) * (1 - 0.8 * ringed)
     if len(layout.cores) == 1 and not layout.blunt:
         # The formula lays a loop on its side; on a finger it leans less than its delta does.
         wanted = 1j * np.exp(-1j * np.angle(layout.deltas[0] / 1j) * rng.uniform(0.3, 1.1))
         lean = np.angle(wanted / core_direction(flow, -at[0, 0]))
         twist += lean * np.exp(-((np.abs(at - 30 * wanted) / rng.uniform(90, 150)) ** 2))
-    if len(layout.cores) == 2:  # turns rings into a spiral, and two loops around each other
+    if (
+        len(layout.cores) == 2 and not ringed
+    ):  # turns rings into a spiral, and two loops around each other
         twist += rng.normal(0, 0.3) * np.exp(-((np.abs(at) / rng.uniform(40, 110)) ** 2))
     return np.asarray(flow * np.exp(1j * twist), np.complex64)
 
@@ -198,7 +202,7 @@ def _grown(
     # Real ridges waver, and swell and shrink.
     sigma = spread(3, 8, rng)
     waver = (noise(shape, sigma, rng) + 1j * noise(shape, sigma, rng)) * sigma
-    ridges = sample(ridges, positions(height, width) + waver * rng.uniform(0.03, 0.15))
+    ridges = sample(ridges, positions(height, width) + waver * rng.uniform(0, 0.15))
     ridges += noise(shape, spread(2, 5, rng), rng) * rng.uniform(0, 0.2)
     ink = smooth(inside, 3) / (1 + np.exp(-4 * ridges))
     return Master(

@@ -120,17 +120,18 @@ def stamp(shape: Shape, rng: Generator) -> Array:
 
 
 def pattern(shape: Shape, rng: Generator) -> Array:
-    """Print, weave and engraving: as fine as ridges, but too regular."""
+    """Print, weave and engraving: as fine as ridges, but too regular.
+
+    Rings are left out. A network that has learnt to refuse them refuses round whorls too.
+    """
     at = local(shape, rng) * (2 * np.pi / spread(4, 30, rng))
-    kind = pick({"bars": 3, "dots": 2, "grid": 2, "rings": 1.5, "waves": 1, "barcode": 1}, rng)
+    kind = pick({"bars": 3, "dots": 2, "grid": 2, "waves": 1, "barcode": 1}, rng)
     if kind == "bars":
         wave = np.sin(at.real)
     elif kind == "dots":
         wave = np.sin(at.real) * np.sin(at.imag)
     elif kind == "grid":
         wave = np.maximum(np.sin(at.real), np.sin(at.imag * rng.uniform(0.4, 1))) - 0.5
-    elif kind == "rings":
-        wave = np.sin(np.abs(at))
     elif kind == "waves":
         wave = np.sin(at.real + rng.uniform(2, 8) * np.sin(at.imag / rng.uniform(3, 8)))
     else:
