@@ -21,7 +21,7 @@ from fpcore.selection import Selected
 _STRIDE = VIEW_STEP_PX // CELL_PX
 # Below this much ridge area, or this probability, no pattern is named.
 _LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.4
-_ROUND_WHORL_PX = 15
+_HEAD_WEIGHT = 1.1
 _VIEW_MIDDLE = (VIEW_SAMPLES - 1) / 2 * (1 + 1j)
 
 
@@ -114,10 +114,9 @@ def read(patch: Patch, selected: Selected, head: Head | None) -> Anatomy:
         left = ((deltas[0].at - centre) / down).imag > 0
         left = {"left_loop": False, "right_loop": True}.get(pattern or "", left)
         roles[-1] = (deltas[0], "left" if left else "right")
-    # A core's own direction repeats better than the finger's, unless the whorl is nearly round.
-    round_whorl = len(cores) == 2 and abs(cores[0].at - cores[1].at) < _ROUND_WHORL_PX
     if upper := cores[0] if cores else faint_core:
-        centre, heading = upper.at, heading if round_whorl else upper.direction
+        # A loop's own direction repeats best. A whorl's is less sure, so the head has a say too.
+        centre, heading = upper.at, upper.direction + heading * (len(cores) == 2) * _HEAD_WEIGHT
     return Anatomy(pattern, chances, centre, heading, down, roles)
 
 

@@ -24,7 +24,7 @@ class Thresholds:
 
     proposal: float = 0.08
     point: float = 0.55
-    area: float = 0.9
+    area: float = 0.88
     cascade: float = 0.25
 
 

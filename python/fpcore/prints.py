@@ -5,14 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from fpcore import anatomy, regions, splitting
-from fpcore.conventions import Role
+import numpy as np
+
+from fpcore import anatomy, kernels, regions, splitting
+from fpcore.conventions import CELL_PX, Role
 from fpcore.coordinates import Frame, rounded_degrees
 from fpcore.networks import Survey
 from fpcore.points import Candidate
+from fpcore.reading.scan import Pixels
 from fpcore.results import Point, Print, Reference
 from fpcore.runtime import Head
 from fpcore.selection import select
+
+# A residue's ridges differ from its valleys by less than this many grey levels, and by less than
+# this share of the boldest print's.
+_RESIDUE_LEVELS, _RESIDUE_SHARE = 8, 0.2
 
 
 def assemble(
@@ -28,7 +35,10 @@ def assemble(
     for candidate in found:
         owned[regions.owner(labels, candidate.at)].append(candidate)
     frame, prints = survey.frame, []
+    residue = _residue(survey.grey, labels)
     for number, region in enumerate(regions.describe(labels, survey.maps, frame), 1):
+        if number in residue:
+            continue
         patch = anatomy.Patch.cut(survey.maps, labels, number, frame, region.box)
         read = anatomy.read(patch, select(owned[number], threshold), head)
         points = [_point(candidate, role, read.down, frame) for candidate, role in read.roles]
@@ -47,6 +57,18 @@ def assemble(
             )
         )
     return prints
+
+
+def _residue(grey: Pixels, labels: regions.Labels) -> set[int]:
+    """The regions that are an earlier finger's trace on a sensor: next to a print, hardly there."""
+    if (count := int(labels.max())) < 2:
+        return set()
+    corners = grey[::CELL_PX, ::CELL_PX].astype(np.float32)
+    contrast = np.zeros_like(corners)
+    contrast[:-1, :-1] = abs(np.diff(corners[:-1])) + abs(np.diff(corners[:, :-1], axis=0))
+    means = [total / cells / 2 for cells, total in kernels.region_sums(labels, contrast, count)]
+    least = min(max(means) * _RESIDUE_SHARE, _RESIDUE_LEVELS)
+    return {number for number, mean in enumerate(means, 1) if mean < least}
 
 
 def _position(at: complex, frame: Frame) -> tuple[float, float]:

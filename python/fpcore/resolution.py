@@ -25,7 +25,7 @@ from fpcore.results import DpiSource
 from fpcore.spacing import ridge_period
 
 # Ridge periods at 500 dpi that a resolution may imply and still be believed.
-_PLAUSIBLE_PX = (6.3, 14.0)
+_PLAUSIBLE_PX = (6.3, 15.0)
 # Editors write 72, 96 and 300 on anything, so a lower tag has to earn its place.
 _TRUSTED_TAG = 400
 # The network sees few ridges under 350 or over 900 dpi. So an image that shows none is looked at
