@@ -43,6 +43,7 @@ set_target_properties(fpcore_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON
 if(NOT MSVC)
   # Lets loops with comparisons and square roots vectorise; no result changes.
   target_compile_options(fpcore_kernels PRIVATE -fno-trapping-math -fno-math-errno)
+  target_compile_options(fpcore_kernels PRIVATE -ffp-contract=off)  # see cpp/src/dispatch.hpp
 endif()
 fpcore_warnings(fpcore_kernels)
 

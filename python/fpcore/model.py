@@ -22,8 +22,8 @@ PRINT_HEAD, WEIGHTS, EXPECTED = "print_head.onnx", "weights.npz", "expected.json
 class Thresholds:
     """The least probability for a proposal, a reported point, and ridge area by each method."""
 
-    proposal: float = 0.08
-    point: float = 0.55
+    proposal: float = 0.13
+    point: float = 0.5
     area: float = 0.88
     cascade: float = 0.25
 

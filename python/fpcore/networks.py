@@ -40,6 +40,10 @@ class Survey:
     candidates: list[Candidate]
 
 
+def _thinned(found: NDArray[np.float32]) -> NDArray[np.float32]:
+    return found[kernels.nms(found, PROPOSAL_RADIUS_PX, PROPOSALS_PER_PRINT)]
+
+
 class Networks:
     def __init__(self, source: model.Model, device: str, threads: int) -> None:
         self._thresholds = source.thresholds
@@ -87,15 +91,12 @@ class Networks:
         if self.has_area:
             grid[0] *= outputs["area"][0, 0] > _LEAST_AREA
         found = kernels.decode_grid(grid, self._thresholds.proposal, CELL_PX)
-        shares = [found]
-        if len(found) > PROPOSALS_PER_PRINT and self.has_area:  # so that no print starves another
+        kept = _thinned(found)
+        if len(kept) == PROPOSALS_PER_PRINT and self.has_area:  # so that no print starves another
             labels = regions.label(outputs["area"][0, 0], self._thresholds.area)
             cells = np.clip(found[:, 1::-1] // CELL_PX, 0, np.array(labels.shape) - 1).astype(int)
             owners = labels[cells[:, 0], cells[:, 1]]
-            shares = [found[owners == owner] for owner in np.unique(owners)]
-        kept = np.concatenate(
-            [share[kernels.nms(share, PROPOSAL_RADIUS_PX, PROPOSALS_PER_PRINT)] for share in shares]
-        )
+            kept = np.concatenate([_thinned(found[owners == one]) for one in np.unique(owners)])
         owned = [
             columns.first <= x + columns.start + 0.5 < columns.last
             and rows.first <= y + rows.start + 0.5 < rows.last

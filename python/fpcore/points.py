@@ -22,6 +22,8 @@ _SURE_TWIN = 0.8
 _AROUND = 3
 # A twin is only ever taught to lie close, so any direct sighting places a core better.
 _INFERRED_WEIGHT = 0.02
+# Weak proposals lie off to one side, and their answers lean that way.
+_PROPOSAL_POWER = 3
 _NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
 
 
@@ -30,8 +32,8 @@ class Candidate:
     """Positions and directions are x + iy at 500 dpi, with y down.
 
     `first_role` is the chance that a core is the upper one, or a delta the left one. `arm_sum` and
-    `arm_product` are those of a delta's three unit directions. A core is `inferred` if its twin
-    reported it.
+    `arm_product` are those of a delta's three unit directions. `weight` is its say in the mean
+    of the candidates that reach one point.
     """
 
     kind: Kind
@@ -41,7 +43,7 @@ class Candidate:
     direction: complex
     arm_sum: complex = 0
     arm_product: complex = 0
-    inferred: bool = False
+    weight: float = 1
 
     def arms(self) -> list[complex]:
         """Roots of the cubic that has the arms' sum and product; none if they were not learnt."""
@@ -61,26 +63,24 @@ def candidates(
 ) -> list[Candidate]:
     found = []
     columns = {name: values.tolist() for name, values in answers.items()}
-    for i, (x, y, _) in enumerate(proposals.tolist()):
+    for i, (x, y, proposed) in enumerate(proposals.tolist()):
         answer = {name: values[i] for name, values in columns.items()}
         _, upper, lower, left, right = answer["classes"]
         centre = origin + complex(x, y)
         at, direction = centre + complex(*answer["offset"]), _direction(answer)
+        weight = proposed**_PROPOSAL_POWER
         if left + right > max(upper + lower, _NEGLIGIBLE):
             arms = answer.get("arms", [0, 0, 0, 0])
             score, sums = left + right, (complex(*arms[:2]), complex(*arms[2:]))
-            found.append(Candidate("delta", at, score, left / score, 0, *sums))
+            found.append(Candidate("delta", at, score, left / score, 0, *sums, weight))
         elif (score := upper + lower) > _NEGLIGIBLE:
-            core = Candidate("core", at, score, upper / score, direction)
+            core = Candidate("core", at, score, upper / score, direction, weight=weight)
             found.append(core)
             if "twin" in answer and (chance := answer["twin"][0]) > 0.5:
                 # The two cores of a tight whorl share a proposal, and always face each other.
                 at, share = centre + complex(*answer["twin_offset"]), min(chance / _SURE_TWIN, 1)
-                found.append(
-                    Candidate(
-                        "core", at, score * share, 1 - core.first_role, -direction, inferred=True
-                    )
-                )
+                twin = Candidate("core", at, score * share, 1 - core.first_role, -direction)
+                found.append(replace(twin, weight=weight * _INFERRED_WEIGHT))
     return found
 
 
@@ -126,7 +126,7 @@ def _same(a: Candidate, b: Candidate) -> bool:
 
 
 def _merged(group: Sequence[Candidate]) -> Candidate:
-    weights = [c.score**2 * (_INFERRED_WEIGHT if c.inferred else 1) for c in group]
+    weights = [c.score**2 * c.weight for c in group]
     at = sum(w * c.at for w, c in zip(weights, group, strict=True)) / sum(weights)
     direction = sum(w * c.direction for w, c in zip(weights, group, strict=True))
     return replace(group[0], at=at, direction=direction / (abs(direction) or 1))

@@ -47,16 +47,17 @@ def _on_different_fingers(core: Candidate, other: Candidate) -> bool:
 
 def _at_necks(labels: Labels) -> Labels:
     # Closing the gaps of the background removes the necks of the foreground.
-    thick = kernels.label_regions(labels == 0, _NECK_CELLS) == 0
-    bodies = kernels.label_regions(thick, smallest_area=_LEAST_CELLS)
+    coarse = labels[::2, ::2]  # a quarter of the work
+    thick = kernels.label_regions(coarse == 0, _NECK_CELLS // 2) == 0
+    bodies = kernels.label_regions(thick, smallest_area=_LEAST_CELLS // 4)
     if bodies.max() < 2:
         return labels
     rows, columns = np.nonzero(bodies)
     body, centres = bodies[rows, columns], defaultdict(list)
     counts = np.bincount(body)[1:]
-    means = (np.bincount(body, v)[1:] / counts for v in (columns, rows, labels[rows, columns]))
+    means = (np.bincount(body, v)[1:] / counts for v in (columns, rows, coarse[rows, columns]))
     for x, y, number in zip(*means, strict=True):
-        centres[round(number)].append(complex(x, y))
+        centres[round(number)].append(2 * complex(x, y))
     return _cut(labels, centres)
 
 
