@@ -31,12 +31,12 @@ def test_evaluate_agrees_with_the_acceptance_script(cli, data, measure, job, set
 @pytest.mark.parametrize(
     ("job", "sets", "figure", "low", "high"),
     [
-        ("points", FVC, "errors", 0, 9),
-        ("points", ["rindex28"], "errors", 0, 21),
-        ("points", ["cluttered"], "errors", 0, 35),
+        ("points", FVC, "errors", 0, 5),
+        ("points", ["rindex28"], "errors", 0, 18),
+        ("points", ["cluttered"], "errors", 0, 30),
         ("patterns", ["sd4"], "core count", 95, 100),
-        ("patterns", ["sd4"], "four classes", 92, 100),
-        ("alignment", FVC, "aligned", 88, 100),
+        ("patterns", ["sd4"], "four classes", 93, 100),
+        ("alignment", FVC, "aligned", 91, 100),
         ("masks", ["latents"], "IoU", 75, 100),
     ],
 )

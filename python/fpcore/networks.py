@@ -24,6 +24,8 @@ from fpcore.runtime import Head, Session, Tensors
 PROPOSALS_PER_PRINT = 100
 # A proposal this far from being ridge could never become a point.
 _LEAST_AREA = 0.5
+# After an image larger than this, the memory that it took goes back to the system.
+_LARGE_IMAGE_PX = 1_000_000
 # The backbone's maps besides the shared one, and their channels. A network that learnt points
 # alone has none of them, and is read as seeing ridges everywhere and knowing no more.
 _MAPS = {"area": 1, "flow": 2}
@@ -76,6 +78,9 @@ class Networks:
             if with_points and len(proposals := self._proposals(outputs, rows, columns)):
                 answers = self._step_two(outputs["features"], proposals)
                 found += candidates(proposals, answers, complex(columns.start, rows.start))
+            del outputs  # or the next tile would need its own memory
+        if grey.size > _LARGE_IMAGE_PX and self.device == "cpu":
+            self._backbone.shrink(np.zeros((1, 1, INPUT_MULTIPLE_PX, INPUT_MULTIPLE_PX), "f"))
         return Survey(grey, frame, maps, found)
 
     def step_one(self, image: NDArray[np.float32]) -> dict[str, Any]:

@@ -20,8 +20,6 @@ Head = Callable[[NDArray[np.float32]], Tensors]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _FATAL_ONLY = 4
-# After an input of more values than this, the memory that it took goes back to the system.
-_LARGE_INPUT = 1_000_000
 
 
 def _onnxruntime() -> Any:
@@ -57,10 +55,13 @@ class Session:
     def __call__(self, values: NDArray[np.float32]) -> Tensors:
         """Runs a network that has one input."""
         inner = self._inner or self._open()
-        options = self._shrink if values.size > _LARGE_INPUT else None
-        return dict(
-            zip(self.outputs, inner.run(self.outputs, {"input": values}, options), strict=True)
-        )
+        return dict(zip(self.outputs, inner.run(self.outputs, {"input": values}), strict=True))
+
+    def shrink(self, values: NDArray[np.float32]) -> None:
+        """Gives idle memory back to the system. That needs a run, so pass the smallest input."""
+        options = _onnxruntime().RunOptions()
+        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        (self._inner or self._open()).run(self.outputs[-1:], {"input": values}, options)
 
     def bound(self, inputs: Mapping[str, Any], keep: str = "") -> dict[str, Any]:
         """Runs with the output `keep` left on the device; it can be another session's input."""
@@ -81,8 +82,6 @@ class Session:
             if self._inner is None:
                 self.device, inner = self._on_best_device()
                 self.outputs = [output.name for output in inner.get_outputs()]
-                self._shrink = _onnxruntime().RunOptions()
-                self._shrink.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
                 self._inner = inner
             return self._inner
 
