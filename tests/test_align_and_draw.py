@@ -42,14 +42,19 @@ def test_the_transform_moves_points_exactly_as_it_moves_pixels(loop, dpi):
     assert transform.inverse.apply(transform.apply([[*spot, 10]]))[0] == pytest.approx([*spot, 10])
 
 
-def test_an_arch_has_a_reference_that_follows_the_finger():
-    arch = synthesise("arch", False, np.random.default_rng(1001)).grey
-    upright, sideways = fpcore.detect(arch), fpcore.detect(np.rot90(arch))
-    assert upright.points == ()
-    x, y, angle = upright.reference
-    assert abs(position(sideways.reference) - complex(y, arch.shape[1] - 1 - x)) < 15
-    assert degrees_apart(angle, 270) < 20
-    assert degrees_apart(sideways.reference.angle, angle + 90) < 10
+def test_arches_have_references_that_follow_the_finger():
+    moved, turns = [], []
+    for seed in range(1000, 1012):
+        arch = synthesise("arch", seed % 2 == 0, np.random.default_rng(seed)).grey
+        upright, sideways = fpcore.detect(arch), fpcore.detect(np.rot90(arch))
+        assert upright.points == ()
+        x, y, angle = upright.reference
+        moved.append(abs(position(sideways.reference) - complex(y, arch.shape[1] - 1 - x)))
+        turns.append(
+            [degrees_apart(angle, 270), degrees_apart(sideways.reference.angle, angle + 90)]
+        )
+    assert np.median(moved) < 12
+    assert np.median(turns, axis=0).max() < 8
 
 
 def test_a_loop_cut_off_at_its_core_keeps_its_reference(loop, loop_result):

@@ -12,6 +12,7 @@ from fpcore.conventions import CELL_PX, Role
 from fpcore.coordinates import Frame, rounded_degrees
 from fpcore.networks import Survey
 from fpcore.points import Candidate
+from fpcore.print_head import Patch
 from fpcore.reading.scan import Pixels
 from fpcore.results import Point, Print, Reference
 from fpcore.runtime import Head
@@ -39,7 +40,7 @@ def assemble(
     for number, region in enumerate(regions.describe(labels, survey.maps, frame), 1):
         if number in residue:
             continue
-        patch = anatomy.Patch.cut(survey.maps, labels, number, frame, region.box)
+        patch = Patch.cut(survey.maps, labels, number, frame, region.box)
         read = anatomy.read(patch, select(owned[number], threshold), head)
         points = [_point(candidate, role, read.down, frame) for candidate, role in read.roles]
         points.sort(key=lambda point: -point.score)

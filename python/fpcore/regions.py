@@ -23,7 +23,7 @@ _DOUBT, _CONTRAST = 30, 3
 # A region is kept if this share of it is certain, or this many cells: a fingertip that is mostly
 # smudged is still a print, and a faint scrap is not.
 _CERTAIN, _CERTAIN_SHARE, _CERTAIN_CELLS = 0.99, 0.5, 800
-_LEAST_SHARE = 0.08
+_LEAST_SHARE = 0.02
 
 
 def label(probability: NDArray[np.float32], threshold: float) -> Labels:

@@ -14,8 +14,8 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
-from fpcore.anatomy import Patch
 from fpcore.conventions import CELL_PX, PATTERNS, VIEW_SAMPLES, VIEW_STEP_PX
+from fpcore.print_head import Patch
 from fpcore.training import optimisers
 from fpcore.training.flow import Array, as_complex, as_pairs, positions, sample, unit
 from fpcore.training.master import Master, at_cells, mirrored_pattern
