@@ -22,7 +22,7 @@ from fpcore.reading.scan import Pixels
 from fpcore.runtime import Head, Session, Tensors
 
 PROPOSALS_PER_PRINT = 100
-# A proposal this far from being ridge could never become a point.
+# Step two is spared the cells that are likelier background than ridge.
 _LEAST_AREA = 0.5
 # After an image larger than this, the memory that it took goes back to the system.
 _LARGE_IMAGE_PX = 1_000_000

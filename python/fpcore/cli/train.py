@@ -155,22 +155,17 @@ def train(options: Options) -> None:
 
 def label(options: Options) -> None:
     """Label clean, upright prints with pyfing as the teacher."""
-    from fpcore.training import corpus, teacher
+    from fpcore.training import corpus
 
-    corpus.write_labelled(options.folder, options.out, teacher.Teacher(), options.workers)
+    corpus.write_labelled(options.folder, options.out, options.workers)
 
 
 def synthesise(options: Options) -> None:
     """Make clean, labelled synthetic prints."""
-    from fpcore.training import corpus, teacher
+    from fpcore.training import corpus
 
     corpus.write_synthetic(
-        options.out,
-        options.count,
-        options.seed,
-        options.like,
-        teacher.Teacher() if options.teacher else None,
-        options.workers,
+        options.out, options.count, options.seed, options.like, options.teacher, options.workers
     )
 
 

@@ -19,14 +19,13 @@ from fpcore.conventions import CELL_PX, DPI
 from fpcore.errors import InputError
 from fpcore.labels import LabelledImage, read_folder, write_tables
 from fpcore.parallel import in_order, job_count
-from fpcore.training import labelling, master
+from fpcore.training import labelling, master, teacher
 from fpcore.training.flow import Array
 from fpcore.training.master import Master
 from fpcore.training.render.noise import pick
 from fpcore.training.render.renderer import MEDIA, Medium, Renderer
 from fpcore.training.render.truth import Truth
 from fpcore.training.synthesis import regrow, synthesise
-from fpcore.training.teacher import FEW_VIEWS, Teacher
 
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
@@ -73,7 +72,7 @@ def write_synthetic(
     count: int,
     seed: int,
     like: Path | None = None,
-    teacher: Teacher | None = None,
+    taught: bool = False,
     workers: int = 1,
 ) -> None:
     """Ridges grow along the formula's flows, or along those of the labelled folder `like`."""
@@ -87,31 +86,29 @@ def write_synthetic(
     ]
     if like and not parents:
         raise InputError(f"{like} has no print with points and fields/; run `fpcore label` first")
-    write_tables(out, _each(partial(_save_synthetic, out, seed, parents, teacher), count, workers))
+    write_tables(out, _each(partial(_save_synthetic, out, seed, parents, taught), count, workers))
 
 
 def _save_synthetic(
-    out: Path, seed: int, parents: Sequence[LabelledImage], teacher: Teacher | None, number: int
+    out: Path, seed: int, parents: Sequence[LabelledImage], taught: bool, number: int
 ) -> LabelledImage:
     made = synthetic(number, seed, parents)
-    if teacher and made.area is not None:
-        made = labelling.relabel(made, teacher.flow(made.grey, made.area, FEW_VIEWS))
+    if taught and made.area is not None:
+        made = labelling.relabel(made, teacher.mean_flow(made.grey, made.area, teacher.FEW_VIEWS))
     return master.save(made, out, f"{number:05d}.png", f"synthetic{number}")
 
 
-def write_labelled(folder: Path, out: Path, teacher: Teacher, workers: int) -> None:
+def write_labelled(folder: Path, out: Path, workers: int) -> None:
     _require_empty(out)
     images = read_folder(folder)
-    labelled = _each(partial(_save_labelled, out, images, teacher), len(images), workers)
+    labelled = _each(partial(_save_labelled, out, images), len(images), workers)
     write_tables(out, labelling.agreed_patterns(labelled))
 
 
-def _save_labelled(
-    out: Path, images: Sequence[LabelledImage], teacher: Teacher, number: int
-) -> LabelledImage:
+def _save_labelled(out: Path, images: Sequence[LabelledImage], number: int) -> LabelledImage:
     image = images[number]
     grey = resolution.grey(master.working_pixels(image)[0])
-    made = labelling.label(grey, teacher(grey))
+    made = labelling.label(grey, teacher.lesson(grey))
     return master.save(made, out, f"{number:05d}_{image.path.stem}.png", image.finger)
 
 

@@ -40,41 +40,41 @@ def _pyfing(method: str) -> Any:
     return algorithm
 
 
-class Teacher:
-    """Takes upright 500 dpi prints with dark ridges."""
+def lesson(grey: NDArray[np.uint8]) -> Lesson:
+    """For an upright 500 dpi print with dark ridges."""
+    mask = _pyfing("Sufs").run(grey)
+    flow = mean_flow(grey, mask, VIEWS)
+    period = _pyfing("Snffe").run(grey, mask, -np.angle(flow) / 2)
+    return Lesson(mask > 0, flow, period.astype(np.float32))
 
-    def __call__(self, grey: NDArray[np.uint8]) -> Lesson:
-        mask = _pyfing("Sufs").run(grey)
-        flow = self.flow(grey, mask, VIEWS)
-        period = _pyfing("Snffe").run(grey, mask, -np.angle(flow) / 2)
-        return Lesson(mask > 0, flow, period.astype(np.float32))
 
-    def flow(
-        self, grey: NDArray[np.uint8], mask: NDArray[np.uint8], views: Views
-    ) -> NDArray[np.complex64]:
-        return np.asarray(np.mean([self._view(grey, mask, *view) for view in views], axis=0), "F")
+def mean_flow(
+    grey: NDArray[np.uint8], mask: NDArray[np.uint8], views: Views
+) -> NDArray[np.complex64]:
+    return np.asarray(np.mean([_view(grey, mask, *view) for view in views], axis=0), "F")
 
-    def _view(self, grey: Any, mask: Any, degrees: float, mirrored: bool) -> Any:
-        if mirrored:
-            flow = self._view(cv2.flip(grey, 1), cv2.flip(mask, 1), degrees, False)
-            return flow[:, ::-1].conj()
-        height, width = grey.shape
-        turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)
-        outline = cv2.findNonZero(mask) if mask.any() else np.zeros((1, 1, 2), np.int32)
-        left, top, across, down = cv2.boundingRect(cv2.transform(outline.reshape(-1, 1, 2), turn))
-        turn[:, 2] = 8 - left, 8 - top
-        size = (across + 16, down + 16)
-        orientation, _ = _pyfing("Snfoe").run(
-            cv2.warpAffine(grey, turn, size, flags=cv2.INTER_CUBIC, borderValue=255),
-            cv2.warpAffine(mask, turn, size, flags=cv2.INTER_NEAREST),
-        )
-        doubled = -2 * (orientation - np.radians(degrees))
-        pair = np.dstack([np.cos(doubled), np.sin(doubled)]).astype(np.float32)
-        back = cv2.warpAffine(
-            pair,
-            turn,
-            (width, height),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-        return back[..., 0] + 1j * back[..., 1]
+
+def _view(grey: Any, mask: Any, degrees: float, mirrored: bool) -> Any:
+    if mirrored:
+        flow = _view(cv2.flip(grey, 1), cv2.flip(mask, 1), degrees, False)
+        return flow[:, ::-1].conj()
+    height, width = grey.shape
+    turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)
+    outline = cv2.findNonZero(mask) if mask.any() else np.zeros((1, 1, 2), np.int32)
+    left, top, across, down = cv2.boundingRect(cv2.transform(outline.reshape(-1, 1, 2), turn))
+    turn[:, 2] = 8 - left, 8 - top
+    size = (across + 16, down + 16)
+    orientation, _ = _pyfing("Snfoe").run(
+        cv2.warpAffine(grey, turn, size, flags=cv2.INTER_CUBIC, borderValue=255),
+        cv2.warpAffine(mask, turn, size, flags=cv2.INTER_NEAREST),
+    )
+    doubled = -2 * (orientation - np.radians(degrees))
+    pair = np.dstack([np.cos(doubled), np.sin(doubled)]).astype(np.float32)
+    back = cv2.warpAffine(
+        pair,
+        turn,
+        (width, height),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return back[..., 0] + 1j * back[..., 1]
