@@ -93,7 +93,7 @@ def _save_synthetic(
     out: Path, seed: int, parents: Sequence[LabelledImage], taught: bool, number: int
 ) -> LabelledImage:
     made = synthetic(number, seed, parents)
-    if taught and made.area is not None:
+    if taught and made.area is not None and not labelling.has_tiny_loop(made):
         made = labelling.relabel(made, teacher.mean_flow(made.grey, made.area, teacher.FEW_VIEWS))
     return master.save(made, out, f"{number:05d}.png", f"synthetic{number}")
 

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _RING = np.exp(2j * np.pi * np.arange(72) / 72)
+# Examiners count the ridges between a core and a delta but not those two, so this is a count of 2.
+_LOOP_PERIODS = 3
 
 
 def unit(values: Any) -> Any:
@@ -100,7 +102,8 @@ def is_peaked(flow: Array, depth: Depth) -> bool:
     return bool(np.any(agreement[depth.map > 48] < 0.62))
 
 
-def is_tented(core: complex, heading: complex, delta: complex) -> bool:
+def is_tented(flow: Array, core: complex, delta: complex, period: float) -> bool:
     """Whether too few ridges pass between a core and its delta to make a loop."""
-    apart = (delta - core) / heading
-    return abs(apart) < 40 or (abs(apart) < 110 and abs(apart.imag) < 22)
+    step = (delta - core) / 32
+    along = np.sqrt(unit(sample(flow, core + step * (np.arange(32) + 0.5))))
+    return bool(np.abs((step * along.conj()).imag).sum() / period < _LOOP_PERIODS)

@@ -24,12 +24,12 @@ from fpcore.training.flow import (
     singularities,
     smooth,
 )
-from fpcore.training.master import DOUBTFUL_PAIR_PX, Mark, Master, at_cells, ridge_bytes, with_roles
+from fpcore.training.master import Mark, Master, at_cells, ridge_bytes, with_roles
 from fpcore.training.teacher import Lesson
 
 # A core and a delta closer than this are a flaw in the flow.
-_FLAW_PX = 12
-_EDGE_PX = 8
+_FLAW_PX = 10
+_EDGE_PX = 3
 # Mean agreement of the teacher's views around a point that can be trusted.
 _AGREEMENT = 0.91
 # The teacher's point is the one that a synthetic print was grown around, if it is this near.
@@ -51,11 +51,17 @@ def label(grey: Array, lesson: Lesson) -> Master:
         grey=grey,
         marks=marks,
         area=inside.astype(np.uint8) * 255,
-        pattern=_pattern(marks, lesson.flow, depth),
+        pattern=_pattern(marks, lesson.flow, depth, period),
         ridges=ridge_bytes(ridges.clean(normalise(grey), lesson.flow, period)),
         flow=at_cells(lesson.flow),
         period=np.clip(at_cells(lesson.period), 5, 20),
     )
+
+
+def has_tiny_loop(made: Master) -> bool:
+    """The teacher smooths these away, so a synthetic one keeps the points that it was grown on."""
+    pairs = product(made.marks or (), repeat=2)
+    return any(a.kind != b.kind and abs(a.at - b.at) < _SAME_PX for a, b in pairs)
 
 
 def relabel(made: Master, flow: Array) -> Master:
@@ -79,18 +85,15 @@ def _marks(flow: Array, depth: Depth, least_agreement: float) -> list[Mark]:
     # More smoothing would push every core out through the top of its loop.
     found = [(at, index) for at, index in singularities(smooth(flow, 1)) if depth(at) > 0]
     cores, deltas = ([at for at, index in found if index * sign > 0] for sign in (1, -1))
-    doubtful = set()
     for core, delta in sorted(product(cores, deltas), key=lambda pair: abs(pair[0] - pair[1])):
         if core in cores and delta in deltas and abs(core - delta) < _FLAW_PX:
             cores.remove(core)
             deltas.remove(delta)
-        elif core in cores and delta in deltas and abs(core - delta) < DOUBTFUL_PAIR_PX:
-            doubtful |= {core, delta}
     agreement = smooth(np.abs(flow), 10)
 
     def trusted(at: complex) -> bool:
         agreed = float(sample(agreement, np.array(at))) > least_agreement
-        return agreed and at not in doubtful and depth(at) > _EDGE_PX
+        return agreed and depth(at) > _EDGE_PX
 
     def sure(at: complex) -> bool:
         """No finger has three of a kind."""
@@ -104,21 +107,19 @@ def _marks(flow: Array, depth: Depth, least_agreement: float) -> list[Mark]:
     ]
 
 
-def _pattern(marks: Sequence[Mark], flow: Array, depth: Depth) -> str | None:
+def _pattern(marks: Sequence[Mark], flow: Array, depth: Depth, period: float) -> str | None:
     cores = [mark for mark in marks if mark.kind == "core"]
     deltas = [mark for mark in marks if mark.kind == "delta"]
     if not marks:
         return "tented_arch" if is_peaked(flow, depth) else "arch"
-    if len(cores) == len(deltas) == 1 and is_tented(
-        cores[0].at, cores[0].directions[0], deltas[0].at
-    ):
+    if len(cores) == len(deltas) == 1 and is_tented(flow, cores[0].at, deltas[0].at, period):
         return "tented_arch" if depth(cores[0].at) > 48 else None
     if not all(core.sure for core in cores):
         return None
     if len(cores) != 1 or len(deltas) > 1:
         return "whorl" if len(cores) == 2 else None
     core = cores[0]
-    if deltas and abs(side := ((deltas[0].at - core.at) / core.directions[0]).imag) > 22:
+    if deltas and abs(side := ((deltas[0].at - core.at) / core.directions[0]).imag) > 12:
         return "right_loop" if side > 0 else "left_loop"
     # With the delta out of view, the loop's side is where its ridges run off to.
     at, heading = core.at, core.directions[0]

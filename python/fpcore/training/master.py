@@ -19,8 +19,6 @@ from fpcore.training.flow import Array, as_complex, as_pairs, positions, sample
 
 # Grey levels for one unit of ridge signal when it is stored in eight bits around 128.
 RIDGE_LEVELS = 80
-# A core and a delta closer than this may as well be neither.
-DOUBTFUL_PAIR_PX = 22
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from fpcore.conventions import CELL_PX
+from fpcore.conventions import CELL_PX, USUAL_PERIOD_PX
 from fpcore.training.flow import (
     Array,
     Depth,
@@ -28,7 +28,6 @@ from fpcore.training.flow import (
     unit,
 )
 from fpcore.training.master import (
-    DOUBTFUL_PAIR_PX,
     Mark,
     Master,
     at_cells,
@@ -73,10 +72,13 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
         apart = rng.choice([rng.uniform(3, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
         half = _below(apart / 2, rng.normal(0, 28))
         reach = [rng.uniform(75, 190) + 0.35 * apart for _ in range(2)]
+        if apart < 45 and rng.random() < 0.35:  # a central pocket: a small whorl inside a loop
+            reach[rng.integers(2)] = rng.uniform(24, 60) + 0.5 * apart
         deltas = _below(reach[0], -rng.uniform(36, 62)), _below(reach[1], rng.uniform(36, 62))
         return _Layout((-half, half), deltas)
     side = 1 if pattern == "left_loop" else -1  # a left loop opens left, so its delta is right
-    return _Layout((0j,), (_below(rng.uniform(38, 200), side * rng.uniform(15, 42)),))
+    apart = rng.uniform(30, 70) if rng.random() < 0.25 else rng.uniform(50, 200)
+    return _Layout((0j,), (_below(apart, side * rng.uniform(15, 42 + 600 / apart)),))
 
 
 def _waviness(at: Array, rng: np.random.Generator, wavelength: float) -> Array:
@@ -137,7 +139,7 @@ def _looks_tented(flow: Array, layout: _Layout, centre: complex, depth: Depth) -
     if layout.blunt:
         return is_peaked(flow, depth)
     return len(layout.cores) == 1 and is_tented(
-        centre, core_direction(flow, centre), centre + layout.deltas[0]
+        flow, centre, centre + layout.deltas[0], USUAL_PERIOD_PX
     )
 
 
@@ -156,7 +158,7 @@ def synthesise(pattern: str, rolled: bool, rng: np.random.Generator) -> Master:
 
     marks = [Mark("core", centre + c, (core_direction(flow, centre + c),)) for c in layout.cores]
     marks += [Mark("delta", centre + d, delta_arms(flow, centre + d)) for d in layout.deltas]
-    if pattern == "tented_arch" and (layout.blunt or abs(layout.deltas[0]) < DOUBTFUL_PAIR_PX):
+    if pattern == "tented_arch" and layout.blunt:
         marks = [replace(mark, sure=False) for mark in marks]
     shown = [m for m in with_roles(marks) if pattern != "arch" and depth(m.at) > -16]
     return _grown(flow, inside, tuple(shown), pattern, rng)
