@@ -20,21 +20,8 @@ function(fpcore_warnings target)
   endif()
 endfunction()
 
-add_library(fpcore_kernels STATIC
-  cpp/src/bend.cpp
-  cpp/src/extent.cpp
-  cpp/src/features/block_features.cpp
-  cpp/src/features/colour.cpp
-  cpp/src/features/glcm.cpp
-  cpp/src/features/intensity.cpp
-  cpp/src/features/orientation.cpp
-  cpp/src/features/ridge_band.cpp
-  cpp/src/features/saliency.cpp
-  cpp/src/normalise.cpp
-  cpp/src/proposals.cpp
-  cpp/src/regions.cpp
-  cpp/src/ridge_period.cpp
-  cpp/src/roi_align.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+add_library(fpcore_kernels STATIC ${kernel_sources})
 add_library(fpcore::kernels ALIAS fpcore_kernels)
 target_include_directories(fpcore_kernels PUBLIC cpp/include)
 target_compile_features(fpcore_kernels PUBLIC cxx_std_17)
@@ -50,7 +37,8 @@ fpcore_warnings(fpcore_kernels)
 if(SKBUILD)
   set(PYBIND11_FINDPYTHON ON)
   find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS cpp/python/module.cpp)
+  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/python/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
   target_link_libraries(_core PRIVATE fpcore::kernels)
   fpcore_warnings(_core)
   install(TARGETS _core DESTINATION fpcore)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import fpcore
 from fpcore.cli.common import table
+from fpcore.datasets.labels import read_folder
 from fpcore.evaluation import points
-from fpcore.labels import read_folder
 
 BANDS = {"score": (0, 0.7, 0.8, 0.9, 0.95, 1), "quality": (0, 0.6, 0.7, 0.8, 0.9, 1)}
 THRESHOLDS = (0.3, 0.5, 0.7, 0.9)

@@ -5,7 +5,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", KERAS_BACKEND="
 import pytest
 
 import fpcore
-from fpcore.benchmark import image_of_size
+from fpcore.cli.benchmark import image_of_size
 
 SIZES = [(96, 96), (388, 374), (512, 512), (800, 768), (4000, 4000)]
 

@@ -12,15 +12,17 @@ from pathlib import Path
 
 import torch
 
-from fpcore import Point, kernels, model, regions
-from fpcore.conventions import CELL_PX, INPUT_MULTIPLE_PX
-from fpcore.coordinates import degrees
+from fpcore import Point, kernels
+from fpcore.datasets.labels import read_folder
 from fpcore.evaluation import points
-from fpcore.labels import read_folder
-from fpcore.resolution import grey
-from fpcore.training import export
-from fpcore.training.flow import core_direction
-from fpcore.training.master import working_pixels
+from fpcore.inference import model
+from fpcore.pipeline import regions
+from fpcore.pipeline.conventions import CELL_PX, INPUT_MULTIPLE_PX
+from fpcore.pipeline.coordinates import degrees
+from fpcore.pipeline.resolution import grey
+from fpcore.training.export import graphs as export
+from fpcore.training.labels.flow import core_direction
+from fpcore.training.labels.master import working_pixels
 
 THRESHOLDS = (0.2, 0.3, 0.4, 0.5)
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import fpcore
-from fpcore.benchmark import image_of_size
+from fpcore.cli.benchmark import image_of_size
 
 
 def test_detect(benchmark, detector, image):

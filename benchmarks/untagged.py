@@ -10,8 +10,8 @@ from pathlib import Path
 from PIL import Image
 
 import fpcore
+from fpcore.datasets.labels import Label, read_folder
 from fpcore.evaluation.points import pairs, percent
-from fpcore.labels import Label, read_folder
 
 
 def main(folders):

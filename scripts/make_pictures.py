@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 import fpcore
-from fpcore.training.flow import smooth
-from fpcore.training.master import RIDGE_LEVELS
+from fpcore.training.labels.flow import smooth
+from fpcore.training.labels.master import RIDGE_LEVELS
 from fpcore.training.render import backdrop, clutter
 from fpcore.training.render.noise import clouds, noise, ramp
-from fpcore.training.synthesis import synthesise
+from fpcore.training.synthesis.fingers import synthesise
 
 ROOT = Path(__file__).parents[1]
 SAMPLES, PICTURES = ROOT / "python/fpcore/samples", ROOT / "docs/pictures"

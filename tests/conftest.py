@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import fpcore
-from fpcore.selfcheck import SAMPLES
+from fpcore.inference.selfcheck import SAMPLES
 
 
 def _folder(setting):
@@ -49,7 +49,7 @@ def loop_result(loop):
 
 @pytest.fixture(scope="session")
 def synthetic_folder(tmp_path_factory):
-    from fpcore.training.corpus import write_synthetic
+    from fpcore.training.labels.corpus import write_synthetic
 
     folder = tmp_path_factory.mktemp("synthetic")
     write_synthetic(folder, 18, seed=99)

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import fpcore
-from fpcore.training.synthesis import synthesise
+from fpcore.training.synthesis.fingers import synthesise
 from helpers import at_dpi, degrees_apart, position
 
 

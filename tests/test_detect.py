@@ -9,11 +9,12 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 import fpcore
-from fpcore import networks, splitting, tiling
-from fpcore.coordinates import degrees, direction
-from fpcore.points import Candidate
-from fpcore.training.ridges import grow
-from fpcore.training.synthesis import synthesise
+from fpcore.inference import networks
+from fpcore.pipeline import splitting, tiling
+from fpcore.pipeline.coordinates import degrees, direction
+from fpcore.pipeline.points import Candidate
+from fpcore.training.synthesis.fingers import synthesise
+from fpcore.training.synthesis.ridges import grow
 from helpers import assert_same_points, degrees_apart, position
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fpcore.selfcheck import SAMPLES
+from fpcore.inference.selfcheck import SAMPLES
 from helpers import as_wsq, tagged_record, transaction
 
 ROOT = Path(__file__).parents[1]

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from fpcore import reading, resolution
-from fpcore.conventions import DPI
-from fpcore.coordinates import degrees, direction
+from fpcore import reading
 from fpcore.errors import InputError
+from fpcore.pipeline import resolution
+from fpcore.pipeline.conventions import DPI
+from fpcore.pipeline.coordinates import degrees, direction
 from fpcore.reading.scan import Pixels, check_size
 from fpcore.results import Print, Result
 

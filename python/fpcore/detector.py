@@ -11,11 +11,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fpcore import parallel, points, prints, reading, regions, resolution, runtime, selection
-from fpcore.cascade import Cascade
+from fpcore import reading
 from fpcore.errors import InputError, ModelError
-from fpcore.model import SHIPPED, Model
-from fpcore.networks import Networks
+from fpcore.inference import parallel, runtime
+from fpcore.inference.model import SHIPPED, Model
+from fpcore.inference.networks import Networks
+from fpcore.pipeline import points, prints, regions, resolution, selection
+from fpcore.pipeline.cascade import Cascade
 from fpcore.reading import Source
 from fpcore.results import Area, Result
 

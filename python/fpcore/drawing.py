@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from fpcore import reading
-from fpcore.conventions import DPI
-from fpcore.coordinates import direction
 from fpcore.errors import InputError
+from fpcore.pipeline.conventions import DPI
+from fpcore.pipeline.coordinates import direction
 from fpcore.results import Area, Outline, Point, Print, Result
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

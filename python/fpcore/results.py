@@ -14,8 +14,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fpcore.conventions import PATTERNS, Kind, Role
 from fpcore.errors import InputError
+from fpcore.pipeline.conventions import PATTERNS, Kind, Role
 
 DpiSource = Literal["argument", "file", "ridges", "default"]
 Outline = tuple[tuple[float, float], ...]

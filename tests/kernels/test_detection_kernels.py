@@ -4,7 +4,7 @@ import pytest
 import references
 
 from fpcore import kernels
-from fpcore.runtime import Session
+from fpcore.inference.runtime import Session
 
 seeds = pytest.mark.parametrize("seed", range(20))
 

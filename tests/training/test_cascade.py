@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from fpcore import InputError, cascade
-from fpcore.labels import read_folder
+from fpcore import InputError
+from fpcore.datasets.labels import read_folder
+from fpcore.pipeline import cascade
 from fpcore.training.cascade import blocks, classifiers, comparison, selection
 
 

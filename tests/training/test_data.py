@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from fpcore import kernels
-from fpcore.conventions import PATTERNS
-from fpcore.coordinates import degrees
-from fpcore.labels import read_folder
-from fpcore.training import corpus, labelling, master
-from fpcore.training.flow import positions, sample, singularities
+from fpcore.datasets.labels import read_folder
+from fpcore.pipeline.conventions import PATTERNS
+from fpcore.pipeline.coordinates import degrees
+from fpcore.training.labels import corpus, labelling, master
+from fpcore.training.labels.flow import positions, sample, singularities
+from fpcore.training.labels.teacher import Lesson
 from fpcore.training.render.pose import Pose, place
 from fpcore.training.render.renderer import Renderer
-from fpcore.training.synthesis import regrow, synthesise
-from fpcore.training.teacher import Lesson
+from fpcore.training.synthesis.fingers import regrow, synthesise
 from helpers import degrees_apart
 
 

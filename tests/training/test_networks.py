@@ -9,14 +9,18 @@ import torch
 from torch.utils.data import default_collate
 
 import fpcore
-from fpcore import kernels, model
-from fpcore.coordinates import degrees
-from fpcore.training import batches, export, loop, network, quantise
-from fpcore.training.master import Mark
-from fpcore.training.presets import PRESETS
+from fpcore import kernels
+from fpcore.inference import model
+from fpcore.pipeline.coordinates import degrees
+from fpcore.training.export import graphs as export
+from fpcore.training.export import quantise
+from fpcore.training.fit import batches, loop
+from fpcore.training.labels.master import Mark
+from fpcore.training.network import layers as network
+from fpcore.training.network.presets import PRESETS
 from fpcore.training.render.renderer import Picture
 from fpcore.training.render.truth import Truth
-from fpcore.training.synthesis import synthesise
+from fpcore.training.synthesis.fingers import synthesise
 from helpers import assert_same_points, degrees_apart, encoded, position
 
 

@@ -6,7 +6,8 @@ import torch
 from torch.utils.data import default_collate
 
 from fpcore import kernels
-from fpcore.training import batches, corpus, replay, sampling
+from fpcore.training.fit import batches, replay, sampling
+from fpcore.training.labels import corpus
 from fpcore.training.render.renderer import Picture
 from fpcore.training.render.truth import Truth
 

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from fpcore import parallel
 from fpcore.cli import common, inputs
 from fpcore.cli.lines import Lines, Row
 from fpcore.errors import InputError
+from fpcore.inference import parallel
+from fpcore.inference.selfcheck import SAMPLES
 from fpcore.reading.scan import Scan, checked_dpi
-from fpcore.selfcheck import SAMPLES
 
 
 class Outcome(NamedTuple):

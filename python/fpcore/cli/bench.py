@@ -16,7 +16,7 @@ def register(commands: common.Commands) -> None:
 
 def run(options: common.Options) -> int:
     """Check the model's outputs and its speed on this machine."""
-    from fpcore import benchmark
+    from fpcore.cli import benchmark
 
     report = benchmark.measure(options.model, options.device, options.runs)
     if options.json:

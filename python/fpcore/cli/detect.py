@@ -7,8 +7,8 @@ from pathlib import Path
 from fpcore import standards
 from fpcore.cli import batch, common
 from fpcore.cli.lines import Row
+from fpcore.datasets.labels import POINT_COLUMNS, Label, point_row
 from fpcore.drawing import draw
-from fpcore.labels import POINT_COLUMNS, Label, point_row
 from fpcore.reading.scan import Scan
 from fpcore.results import Result
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from fpcore import evaluation, parallel
+from fpcore import evaluation
 from fpcore.cli import common
+from fpcore.inference import parallel
 
 
 def register(commands: common.Commands) -> None:

@@ -10,8 +10,8 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from fpcore.datasets.tables import as_text, from_text
 from fpcore.errors import InputError
-from fpcore.tables import as_text, from_text
 
 Row = dict[str, Any]
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from fpcore.cli import common
 from fpcore.cli.common import Options, at_least
+from fpcore.datasets.labels import read_folder
 from fpcore.errors import Error, InputError
-from fpcore.labels import read_folder
-from fpcore.model import SHIPPED, Model
+from fpcore.inference.model import SHIPPED, Model
 
 # From a preset, and from a trained model, which needs only a gentle push.
 _STEPS, _FINE_TUNING_STEPS, _FINE_TUNING_RATE = 60_000, 2_000, 3e-4
@@ -115,8 +115,9 @@ def _needs_extra(run: Callable[[Options], None]) -> Callable[[Options], None]:
 
 def train(options: Options) -> None:
     """Train the networks, or the segmentation cascade, on labelled folders."""
-    from fpcore.training import loop, runs
-    from fpcore.training.presets import PRESETS
+    from fpcore.training import runs
+    from fpcore.training.fit import loop
+    from fpcore.training.network.presets import PRESETS
 
     parent = SHIPPED if options.init in (None, "shipped") else Path(options.init)
     if options.method == "cascade":
@@ -155,14 +156,14 @@ def train(options: Options) -> None:
 
 def label(options: Options) -> None:
     """Label clean, upright prints with pyfing as the teacher."""
-    from fpcore.training import corpus
+    from fpcore.training.labels import corpus
 
     corpus.write_labelled(options.folder, options.out, options.workers)
 
 
 def synthesise(options: Options) -> None:
     """Make clean, labelled synthetic prints."""
-    from fpcore.training import corpus
+    from fpcore.training.labels import corpus
 
     corpus.write_synthetic(
         options.out, options.count, options.seed, options.like, options.teacher, options.workers
@@ -171,7 +172,7 @@ def synthesise(options: Options) -> None:
 
 def compose(options: Options) -> None:
     """Render labelled prints as live scans, ink cards, latents and images with no print."""
-    from fpcore.training import corpus
+    from fpcore.training.labels import corpus
     from fpcore.training.render.renderer import Renderer
 
     masters, textures = (

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from fpcore import parallel, reading
-from fpcore.conventions import DPI
+from fpcore import reading
+from fpcore.datasets.labels import LabelledImage, read_folder
 from fpcore.detector import Detector, Method
 from fpcore.evaluation import masks, patterns, points, stability
-from fpcore.labels import LabelledImage, read_folder
+from fpcore.inference import parallel
+from fpcore.pipeline.conventions import DPI
 
 Figures = dict[str, dict[str, float]]
 

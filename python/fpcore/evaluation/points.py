@@ -6,8 +6,8 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from fpcore.conventions import DPI
-from fpcore.labels import Label
+from fpcore.datasets.labels import Label
+from fpcore.pipeline.conventions import DPI
 from fpcore.results import Point
 
 HIT_PX, HIT_DEGREES, UNSCORED_PX = 10.0, 20.0, 16.0

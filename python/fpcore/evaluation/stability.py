@@ -7,13 +7,13 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image
 
-from fpcore.conventions import DPI
-from fpcore.coordinates import direction
+from fpcore.datasets.labels import Label
 from fpcore.detector import Detector
 from fpcore.evaluation.points import pairs, percent
-from fpcore.labels import Label
+from fpcore.pipeline.conventions import DPI
+from fpcore.pipeline.coordinates import direction
+from fpcore.pipeline.resolution import grey
 from fpcore.reading.scan import Pixels
-from fpcore.resolution import grey
 from fpcore.results import Result
 
 _KEPT_PX = 5

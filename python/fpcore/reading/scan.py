@@ -10,8 +10,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from fpcore.conventions import INPUT_MULTIPLE_PX
 from fpcore.errors import InputError
+from fpcore.pipeline.conventions import INPUT_MULTIPLE_PX
 
 MAX_PIXELS = 80_000_000
 MIN_DPI, MAX_DPI = 100, 10_000

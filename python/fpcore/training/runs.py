@@ -11,15 +11,18 @@ from typing import Any
 
 import torch
 
-from fpcore import cascade, model, selfcheck
+from fpcore.datasets.labels import read_folder
 from fpcore.detector import Detector
 from fpcore.errors import InputError
-from fpcore.labels import read_folder
-from fpcore.training import corpus, export, loop, print_training
-from fpcore.training.batches import Batches
-from fpcore.training.master import Master
-from fpcore.training.network import Network
-from fpcore.training.presets import Preset
+from fpcore.inference import model, selfcheck
+from fpcore.pipeline import cascade
+from fpcore.training.export import graphs as export
+from fpcore.training.fit import loop, print_training
+from fpcore.training.fit.batches import Batches
+from fpcore.training.labels import corpus
+from fpcore.training.labels.master import Master
+from fpcore.training.network.layers import Network
+from fpcore.training.network.presets import Preset
 from fpcore.training.render.renderer import Renderer
 
 CHECKPOINT = "checkpoint.pt"

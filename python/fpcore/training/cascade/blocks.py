@@ -9,11 +9,12 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from fpcore import cascade, kernels, reading
+from fpcore import kernels, reading
+from fpcore.datasets.labels import LabelledImage
 from fpcore.errors import InputError
-from fpcore.labels import LabelledImage
-from fpcore.training.flow import Array
-from fpcore.training.master import working_mask, working_pixels
+from fpcore.pipeline import cascade
+from fpcore.training.labels.flow import Array
+from fpcore.training.labels.master import working_mask, working_pixels
 
 # The features, the mask if there is one, and the side of the squares that the features stand for.
 Measured = tuple[dict[str, Array], Array | None, int]

@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from fpcore import cascade
+from fpcore.pipeline import cascade
 from fpcore.training.cascade.blocks import Blocks
-from fpcore.training.flow import Array
+from fpcore.training.labels.flow import Array
 
 _FOLDS = 3
 

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from fpcore.datasets.labels import LabelledImage
 from fpcore.evaluation import masks
-from fpcore.labels import LabelledImage
 from fpcore.training.cascade import blocks, classifiers, selection
 from fpcore.training.cascade.blocks import Blocks
-from fpcore.training.flow import Array
+from fpcore.training.labels.flow import Array
 
 BLOCK_SIZES = (28, 32)
 _MOST_ROWS = 15_000

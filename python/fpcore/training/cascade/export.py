@@ -12,12 +12,12 @@ from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.linear_model import LogisticRegression
 
-from fpcore import cascade
+from fpcore.datasets.labels import LabelledImage
 from fpcore.errors import ModelError
-from fpcore.labels import LabelledImage
-from fpcore.runtime import Session
+from fpcore.inference.runtime import Session
+from fpcore.pipeline import cascade
 from fpcore.training.cascade import blocks, classifiers, selection
-from fpcore.training.flow import Array
+from fpcore.training.labels.flow import Array
 
 _MOST_ROWS = 120_000
 

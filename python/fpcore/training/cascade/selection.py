@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from fpcore.training.cascade import classifiers
 from fpcore.training.cascade.blocks import Blocks
-from fpcore.training.flow import Array
+from fpcore.training.labels.flow import Array
 
 _CORRELATED, _SETS_TRIED, _ROWS = 0.2, 8, 6000
 

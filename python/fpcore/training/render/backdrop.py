@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.training.flow import Array, as_pairs
+from fpcore.training.labels.flow import Array, as_pairs
 from fpcore.training.render import clutter
 from fpcore.training.render.noise import Shape, clouds, noise, pick, ramp, spread, streaks
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.training.flow import Array
+from fpcore.training.labels.flow import Array
 from fpcore.training.render.noise import noise, spread
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
-from fpcore.training.flow import Array, as_pairs, positions, sample, smooth
+from fpcore.training.labels.flow import Array, as_pairs, positions, sample, smooth
 from fpcore.training.render.noise import Shape, clouds, noise, pick, ramp, spread, streaks
 
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.training.flow import Array, positions, sample, smooth
-from fpcore.training.master import RIDGE_LEVELS
+from fpcore.training.labels.flow import Array, positions, sample, smooth
+from fpcore.training.labels.master import RIDGE_LEVELS
 from fpcore.training.render import clutter
 from fpcore.training.render.noise import Shape, clouds, noise, ramp, spread, streaks
 from fpcore.training.render.pose import Posed

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.training.flow import Array
+from fpcore.training.labels.flow import Array
 
 Shape = tuple[int, int]
 _BANK_PX = 1536

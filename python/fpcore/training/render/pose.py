@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fpcore.conventions import CELL_PX, Role
-from fpcore.training.flow import Array, as_complex, as_pairs, positions, sample, unit
-from fpcore.training.master import Mark, Master
+from fpcore.pipeline.conventions import CELL_PX, Role
+from fpcore.training.labels.flow import Array, as_complex, as_pairs, positions, sample, unit
+from fpcore.training.labels.master import Mark, Master
 from fpcore.training.render.noise import Shape
 
 _MIRRORED_ROLE: dict[Role | None, Role | None] = {"left": "right", "right": "left"}

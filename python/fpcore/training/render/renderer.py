@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from fpcore.kernels import normalise
-from fpcore.training.flow import Array
-from fpcore.training.master import Master
+from fpcore.training.labels.flow import Array
+from fpcore.training.labels.master import Master
 from fpcore.training.render import backdrop, clutter
 from fpcore.training.render.camera import capture
 from fpcore.training.render.deposit import deposit

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from fpcore.conventions import CELL_PX
-from fpcore.training.flow import Array, smooth
-from fpcore.training.master import Mark
+from fpcore.pipeline.conventions import CELL_PX
+from fpcore.training.labels.flow import Array, smooth
+from fpcore.training.labels.master import Mark
 from fpcore.training.render.deposit import Deposit
 from fpcore.training.render.pose import Posed
 

@@ -1,0 +1,1 @@
+"""Labelled folders and their tables."""

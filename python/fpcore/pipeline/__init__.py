@@ -1,0 +1,1 @@
+"""The stages of `detect`, one a file. `fpcore.detector` shows their order."""

@@ -1,0 +1,1 @@
+"""From PyTorch to the files of a model folder, and back."""

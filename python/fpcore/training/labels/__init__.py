@@ -1,0 +1,1 @@
+"""Clean, labelled prints, and where their labels come from."""

@@ -1,0 +1,1 @@
+"""Fingers that no one has."""
