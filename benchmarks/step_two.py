@@ -19,7 +19,7 @@ from fpcore.inference import model
 from fpcore.pipeline import regions
 from fpcore.pipeline.conventions import CELL_PX, INPUT_MULTIPLE_PX
 from fpcore.pipeline.coordinates import degrees
-from fpcore.pipeline.resolution import grey
+from fpcore.pipeline.parts import grey
 from fpcore.training.export import graphs as export
 from fpcore.training.labels.flow import core_direction
 from fpcore.training.labels.master import working_pixels

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "arguments.hpp"
+#include "bindings.hpp"
 #include "fpcore/bend.hpp"
 #include "fpcore/block_features.hpp"
 #include "fpcore/extent.hpp"
@@ -165,6 +166,9 @@ py::dict block_features(const py::object& image, Index size, std::optional<Index
 PYBIND11_MODULE(_core, module) {
   namespace bound = fpcore::python;
   using namespace pybind11::literals;
+
+  bound::register_glance(module.def_submodule("glance"));
+  bound::register_wsq(module.def_submodule("wsq"));
 
   module.def("normalise", &bound::normalise, "grey"_a, "multiple"_a = 1,
              "A uint8 image without its lighting and contrast, zero-padded to a multiple.");

@@ -12,7 +12,7 @@ from PIL import Image
 
 from fpcore import reading
 from fpcore.errors import InputError
-from fpcore.pipeline import resolution
+from fpcore.pipeline import parts
 from fpcore.pipeline.conventions import DPI
 from fpcore.pipeline.coordinates import degrees, direction
 from fpcore.reading.scan import Pixels, check_size
@@ -64,7 +64,7 @@ def align(
     image: reading.Source, result: Result, print: Print | None = None, size: int = 512
 ) -> Aligned:
     """A square with the reference of `print`, or of the largest, at its centre, pointing down."""
-    pixels = resolution.grey(reading.load_as(image, result.width, result.height))
+    pixels = parts.grey(reading.load_as(image, result.width, result.height))
     chosen = result.choose(print)
     if chosen is None:
         raise InputError("the result has no print to align; check result.reference first")

@@ -16,10 +16,11 @@ from fpcore.errors import InputError, ModelError
 from fpcore.inference import parallel, runtime
 from fpcore.inference.model import SHIPPED, Model
 from fpcore.inference.networks import Networks
-from fpcore.pipeline import points, prints, regions, resolution, selection
+from fpcore.pipeline import enlarging, parts, points, prints, regions, selection
 from fpcore.pipeline.cascade import Cascade
+from fpcore.pipeline.glance import Dpi, Glance
 from fpcore.reading import Source
-from fpcore.results import Area, Result
+from fpcore.results import Area, Print, Result
 
 Method = Literal["network", "cascade"]
 
@@ -46,6 +47,7 @@ class Detector:
         self._arguments = (folder, device, threads, threshold)
         self._model = Model.open(folder or SHIPPED)
         self.networks = Networks(self._model, device, threads)
+        self._glance = Glance(self._model, self.networks)
         self._cascade: Cascade | None = None  # loaded on first use
         self._threshold = self._model.thresholds.point if threshold is None else float(threshold)
 
@@ -62,27 +64,34 @@ class Detector:
     def model_version(self) -> str:
         return self._model.version
 
-    def detect(self, image: Source, dpi: float | None = None) -> Result:
+    def detect(self, image: Source, dpi: Dpi | None = None) -> Result:
         """The cores and deltas of every print in an image."""
-        survey, dpi_source = resolution.settle(reading.load(image), dpi, self.networks.survey)
+        scan = reading.load(image)
+        sight = self._glance(scan, dpi)
+        found = [one for part in parts.cut(scan, sight.frames) for one in self._prints(part)]
+        best_first = sorted((p for one in found for p in one.points), key=lambda p: -p.score)
+        found.sort(key=lambda one: (one.box.left - one.box.right) * (one.box.bottom - one.box.top))
+        whole = sight.whole
+        return Result(
+            tuple(best_first),
+            tuple(found),
+            whole.width,
+            whole.height,
+            whole.dpi,
+            sight.dpi_source,
+            self.model_version,
+            whole.dpi_y,
+        )
+
+    def _prints(self, part: parts.Part) -> list[Print]:
+        survey = self.networks.survey(part)
         area, least = survey.maps["area"][0], min(self._threshold, selection.WEAKEST)
         found = points.on_ridges(points.distinct(survey.candidates, least), area)
         labels = regions.network_regions(area, self._model.thresholds.area)
-        fingers = prints.assemble(survey, found, labels, self._threshold, self.networks.print_head)
-        best_first = sorted((p for one in fingers for p in one.points), key=lambda p: -p.score)
-        frame = survey.frame
-        return Result(
-            tuple(best_first),
-            tuple(fingers),
-            frame.width,
-            frame.height,
-            frame.dpi,
-            dpi_source,
-            self.model_version,
-        )
+        return prints.assemble(survey, found, labels, self._threshold, self.networks.print_head)
 
     def detect_many(
-        self, images: Iterable[Source], dpi: float | None = None, jobs: int | None = None
+        self, images: Iterable[Source], dpi: Dpi | None = None, jobs: int | None = None
     ) -> Iterator[Result]:
         """Results in the order of `images`, from `jobs` threads. A bad image raises in its turn."""
         if isinstance(images, str | bytes) or not isinstance(images, Iterable):
@@ -91,30 +100,35 @@ class Detector:
         held = (image.copy() if isinstance(image, np.ndarray) else image for image in images)
         return parallel.in_order(partial(self.detect, dpi=dpi), held, parallel.job_count(jobs))
 
-    def segment(self, image: Source, dpi: float | None = None, method: Method = "network") -> Area:
+    def segment(self, image: Source, dpi: Dpi | None = None, method: Method = "network") -> Area:
         """Separates ridge area from background."""
         if method not in ("network", "cascade"):
             raise InputError(f"method is {method!r}; pass 'network' or 'cascade'")
         if not self.networks.has_area:
             raise ModelError(f"the model in {self._model.folder} has no mask; use a compact one")
-        scan, look = reading.load(image), partial(self.networks.survey, with_points=False)
-        survey, dpi_source = resolution.settle(scan, dpi, look)
-        frame, thresholds = survey.frame, self._model.thresholds
-        if method == "cascade":
-            self._cascade = self._cascade or Cascade(self._model)
-            probability = self._cascade(resolution.resampled(scan.pixels, frame))
-            labels = regions.label(probability, thresholds.cascade)
-        else:
-            probability = survey.maps["area"][0]
-            labels = regions.network_regions(probability, thresholds.area)
+        scan, thresholds = reading.load(image), self._model.thresholds
+        sight, chances, masks, found = self._glance(scan, dpi), [], [], []
+        for part in parts.cut(scan, sight.frames):
+            maps = self.networks.survey(part, with_points=False).maps
+            if method == "cascade":
+                self._cascade = self._cascade or Cascade(self._model)
+                probability = self._cascade(parts.resampled(scan.pixels, part.frame))
+                labels = regions.label(probability, thresholds.cascade)
+            else:
+                probability = maps["area"][0]
+                labels = regions.network_regions(probability, thresholds.area)
+            chances.append((part.frame, probability))
+            masks.append((part.frame, (labels > 0).astype(np.float32)))
+            found += regions.describe(labels, maps, part.frame)
         return Area(
-            regions.mask(labels, frame),
-            regions.enlarged(probability, frame),
-            tuple(regions.describe(labels, survey.maps, frame)),
-            frame.dpi,
-            dpi_source,
+            enlarging.enlarged(masks, sight.whole) > 0.5,
+            enlarging.enlarged(chances, sight.whole),
+            tuple(sorted(found, key=lambda region: -region.area)),
+            sight.whole.dpi,
+            sight.dpi_source,
             method,
             self.model_version,
+            sight.whole.dpi_y,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -129,11 +143,11 @@ def _shared() -> Detector:
     return Detector()
 
 
-def detect(image: Source, dpi: float | None = None) -> Result:
+def detect(image: Source, dpi: Dpi | None = None) -> Result:
     """The cores and deltas of every print in an array, a PIL image, a path or a file's bytes."""
     return _shared().detect(image, dpi)
 
 
-def segment(image: Source, dpi: float | None = None, method: Method = "network") -> Area:
+def segment(image: Source, dpi: Dpi | None = None, method: Method = "network") -> Area:
     """Separates ridge area from background, by the "network" or the classifier "cascade"."""
     return _shared().segment(image, dpi, method)

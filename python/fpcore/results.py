@@ -18,6 +18,8 @@ from fpcore.errors import InputError
 from fpcore.pipeline.conventions import PATTERNS, Kind, Role
 
 DpiSource = Literal["argument", "file", "ridges", "default"]
+Part = Literal["fingertip", "other"]
+ReferenceSource = Literal["core", "arch", "estimate"]
 Outline = tuple[tuple[float, float], ...]
 
 
@@ -32,7 +34,7 @@ def _plain(value: Any) -> Any:
 class _Record:
     def _values(self) -> dict[str, Any]:
         assert is_dataclass(self)
-        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        named = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
         return {name: value for name, value in named.items() if not isinstance(value, np.ndarray)}
 
     def to_dict(self) -> dict[str, Any]:
@@ -68,7 +70,10 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Point(_Record):
-    """A core, with an `angle` out of its loop's open end, or a delta, with three `arms`."""
+    """A core, with an `angle` out of its loop's open end, or a delta, with three `arms`.
+
+    Nine times in ten its position errs by less than `radius`, which not every model tells.
+    """
 
     kind: Kind
     x: float
@@ -77,6 +82,7 @@ class Point(_Record):
     role: Role
     angle: float | None = None
     arms: tuple[float, ...] | None = None
+    radius: float | None = None
 
 
 class _HasPoints(_Record):
@@ -93,7 +99,12 @@ class _HasPoints(_Record):
 
 @dataclass(frozen=True, repr=False)
 class Print(_HasPoints):
-    """One finger's impression. `pattern` is None where too little of it shows."""
+    """One finger's impression. `pattern` is None unless it can be told.
+
+    `rotation` is how far the finger is turned from upright, counter-clockwise in (-180, 180]. Nine
+    times in ten it errs by less than `rotation_margin`, and `reference` by less than
+    `reference_radius`.
+    """
 
     points: tuple[Point, ...]
     pattern: str | None
@@ -102,6 +113,20 @@ class Print(_HasPoints):
     box: Box
     outline: Outline
     _probabilities: tuple[float, ...]
+    part: Part = "fingertip"
+    centre: tuple[float, float] | None = None
+    reference_source: ReferenceSource = "estimate"
+    reference_radius: float | None = None
+    rotation: float | None = None
+    rotation_margin: float | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "reference_source" not in state:  # pickled by 0.1.0
+            on_core = any(point.kind == "core" for point in state["points"])
+            on_arch = "arch" in (state["pattern"] or "")
+            state["reference_source"] = "core" if on_core else "arch" if on_arch else "estimate"
+            state["centre"] = state["reference"][:2]
+        vars(self).update(state)
 
     @property
     def pattern_probabilities(self) -> Mapping[str, float]:
@@ -115,7 +140,10 @@ class Print(_HasPoints):
 
 @dataclass(frozen=True, repr=False)
 class Result(_HasPoints):
-    """`points` are best first, and `prints` largest first."""
+    """`points` are best first. `prints` are fingertips first, and then largest first.
+
+    `dpi` is the resolution across, and `dpi_y` the one down.
+    """
 
     points: tuple[Point, ...]
     prints: tuple[Print, ...]
@@ -124,6 +152,14 @@ class Result(_HasPoints):
     dpi: float
     dpi_source: DpiSource
     model: str
+    dpi_y: float = 0
+
+    def __post_init__(self) -> None:
+        vars(self)["dpi_y"] = self.dpi_y or self.dpi
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     @property
     def pattern(self) -> str | None:
@@ -170,9 +206,11 @@ class Area(_Record):
     dpi_source: DpiSource
     method: str
     model: str
+    dpi_y: float = 0
 
     def __post_init__(self) -> None:
+        vars(self)["dpi_y"] = self.dpi_y or self.dpi
         self.mask.flags.writeable = self.probability.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Area, tuple(getattr(self, field.name) for field in fields(self))
+        return Area, tuple(getattr(self, one.name) for one in fields(self))

@@ -11,7 +11,7 @@ import numpy as np
 from fpcore import reading
 from fpcore.datasets.tables import Row, as_text, read_table, write_table
 from fpcore.errors import InputError
-from fpcore.pipeline import resolution
+from fpcore.pipeline import parts
 from fpcore.pipeline.conventions import PATTERNS, ROLES, Kind, Role
 from fpcore.reading.scan import Pixels
 
@@ -57,7 +57,7 @@ class LabelledImage:
         path = next((p for p in (same, same.with_suffix(".png")) if p.is_file()), None)
         if path is None:
             return None
-        levels = resolution.grey(reading.load(path).pixels)
+        levels = parts.grey(reading.load(path).pixels)
         if levels.shape != shape[:2]:
             raise InputError(f"{path} has shape {levels.shape}; make it its image's, {shape[:2]}")
         mask = _MASK_LEVELS[levels]

@@ -12,7 +12,7 @@ from fpcore.detector import Detector
 from fpcore.evaluation.points import pairs, percent
 from fpcore.pipeline.conventions import DPI
 from fpcore.pipeline.coordinates import direction
-from fpcore.pipeline.resolution import grey
+from fpcore.pipeline.parts import grey
 from fpcore.reading.scan import Pixels
 from fpcore.results import Result
 

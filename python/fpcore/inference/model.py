@@ -65,6 +65,10 @@ class Model:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ModelError(f"{path} is damaged ({error!r}); restore the model folder") from error
 
+    def or_shipped(self, name: str) -> bytes:
+        """A network that serves any backbone: the folder's own, or else the shipped one."""
+        return (self if name in self.checksums else Model.open(SHIPPED)).read(name)
+
     def read(self, name: str) -> bytes:
         """A file's bytes, once they match the manifest."""
         if name not in self.checksums:

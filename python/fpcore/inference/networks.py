@@ -20,6 +20,7 @@ from fpcore.pipeline.conventions import (
     PROPOSAL_RADIUS_PX,
 )
 from fpcore.pipeline.coordinates import Frame
+from fpcore.pipeline.parts import Part
 from fpcore.pipeline.points import Candidate, candidates
 from fpcore.reading.scan import Pixels
 
@@ -64,7 +65,8 @@ class Networks:
         )
         self.has_area = "area" in self._backbone.outputs
 
-    def survey(self, grey: Pixels, frame: Frame, with_points: bool = True) -> Survey:
+    def survey(self, part: Part, with_points: bool = True) -> Survey:
+        grey, frame = part
         height, width = grey.shape
         cells = (-(-height // CELL_PX), -(-width // CELL_PX))
         maps = {name: np.zeros((n, *cells), np.float32) for name, n in _MAPS.items()}

@@ -12,7 +12,7 @@ from fpcore.inference.networks import Survey
 from fpcore.inference.runtime import Head
 from fpcore.pipeline import anatomy, regions, splitting
 from fpcore.pipeline.conventions import CELL_PX, Role
-from fpcore.pipeline.coordinates import Frame, rounded_degrees
+from fpcore.pipeline.coordinates import Frame, degrees
 from fpcore.pipeline.points import Candidate
 from fpcore.pipeline.print_head import Patch
 from fpcore.pipeline.selection import select
@@ -45,7 +45,7 @@ def assemble(
         read = anatomy.read(patch, select(owned[number], threshold), head)
         points = [_point(candidate, role, read.down, frame) for candidate, role in read.roles]
         points.sort(key=lambda point: -point.score)
-        reference = Reference(*_position(read.reference, frame), rounded_degrees(read.heading))
+        reference = Reference(*_position(read.reference, frame), frame.angle(read.heading))
         probabilities = tuple(round(p, 4) for p in read.probabilities)
         prints.append(
             Print(
@@ -56,6 +56,9 @@ def assemble(
                 region.box,
                 region.outline,
                 probabilities,
+                centre=reference[:2],
+                reference_source="core" if any(p.kind == "core" for p in points) else "estimate",
+                rotation=round(180 - (450 - degrees(frame.stretched(read.down))) % 360, 1),
             )
         )
     return prints
@@ -82,11 +85,10 @@ def _position(at: complex, frame: Frame) -> tuple[float, float]:
 def _point(candidate: Candidate, role: Role, down: complex, frame: Frame) -> Point:
     position, score = _position(candidate.at, frame), round(min(candidate.score, 1.0), 4)
     if candidate.kind == "core":
-        return Point("core", *position, score, role, angle=rounded_degrees(candidate.direction))
+        return Point("core", *position, score, role, angle=frame.angle(candidate.direction))
     # Up the finger first, then left and right: counter-clockwise, as the EFS orders them.
     arms = [
-        rounded_degrees(arm)
-        for arm in sorted(candidate.arms(), key=lambda a: (a / abs(a) / down).real)
+        frame.angle(arm) for arm in sorted(candidate.arms(), key=lambda a: (a / abs(a) / down).real)
     ]
     ordered = sorted(arms, key=lambda arm: (arm - arms[0]) % 360)
     return Point("delta", *position, score, role, arms=tuple(ordered) or None)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from fpcore import kernels
 from fpcore.pipeline.conventions import CELL_PX
-from fpcore.pipeline.coordinates import Frame
+from fpcore.pipeline.coordinates import HALF, Frame, from_cells, to_cells
 from fpcore.results import Box, Region
 
 Labels = NDArray[np.int32]
@@ -52,12 +50,14 @@ def _clarity(maps: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
 
 def describe(labels: Labels, maps: dict[str, NDArray[np.float32]], frame: Frame) -> list[Region]:
     sums = kernels.region_sums(labels, _clarity(maps), int(labels.max())).tolist()
-    scale = frame.width * frame.height / math.prod(frame.working_size)
+    scale = math.prod(frame.scale)
     result = []
     for corners, (cells, total) in zip(
         kernels.outlines(labels, len(sums), True), sums, strict=True
     ):
-        xs, ys = (frame.edges_to_caller(corners * CELL_PX).T - 0.5).round(1).tolist()
+        edge = frame.to_caller(from_cells(corners @ np.array([1, 1j]) - HALF))
+        xs = np.minimum(edge.real, frame.width - 0.5).round(1).tolist()
+        ys = np.minimum(edge.imag, frame.height - 0.5).round(1).tolist()
         box = Box(
             *(math.floor(min(v) + 0.5) for v in (xs, ys)),
             *(math.ceil(max(v) + 0.5) for v in (xs, ys)),
@@ -70,24 +70,10 @@ def describe(labels: Labels, maps: dict[str, NDArray[np.float32]], frame: Frame)
     return result
 
 
-def enlarged(cells: NDArray[Any], frame: Frame) -> NDArray[Any]:
-    """A float32 or uint8 map of cells, interpolated to the caller's pixels."""
-    width, height = frame.working_size
-    box = (0, 0, width / CELL_PX, height / CELL_PX)
-    image = Image.fromarray(cells).resize(
-        (frame.width, frame.height), Image.Resampling.BILINEAR, box
-    )
-    return np.asarray(image)
-
-
-def mask(labels: Labels, frame: Frame) -> NDArray[np.bool_]:
-    return np.asarray(enlarged((labels > 0) * np.uint8(255), frame) > 127)
-
-
 def owner(labels: Labels, at: complex) -> int:
     """The region that the mask certainly shows at a 500 dpi position, or 0."""
     rows, columns = labels.shape
-    x, y = (math.floor((value + 0.5) / CELL_PX - 0.5) for value in (at.real, at.imag))
+    x, y = math.floor(to_cells(at).real), math.floor(to_cells(at).imag)
     if not (-1 <= x < columns and -1 <= y < rows):
         return 0
     return int(labels[max(y, 0) : y + 2, max(x, 0) : x + 2].min())

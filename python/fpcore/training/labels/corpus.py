@@ -18,7 +18,7 @@ from fpcore import reading
 from fpcore.datasets.labels import LabelledImage, read_folder, write_tables
 from fpcore.errors import InputError
 from fpcore.inference.parallel import in_order, job_count
-from fpcore.pipeline import resolution
+from fpcore.pipeline import parts
 from fpcore.pipeline.conventions import CELL_PX, DPI
 from fpcore.training.labels import labelling, master, teacher
 from fpcore.training.labels.flow import Array
@@ -63,7 +63,7 @@ def textures(folder: Path | None) -> list[Array]:
     paths = [p for p in sorted(folder.glob("*")) if reading.is_image_name(p.name)] if folder else []
     if folder and not paths:
         raise InputError(f"{folder} has no image; pass a folder of photographs of surfaces")
-    return [resolution.grey(reading.load(path).pixels) for path in paths]
+    return [parts.grey(reading.load(path).pixels) for path in paths]
 
 
 def _require_empty(out: Path) -> None:
@@ -111,7 +111,7 @@ def write_labelled(folder: Path, out: Path, workers: int) -> None:
 
 def _save_labelled(out: Path, images: Sequence[LabelledImage], number: int) -> LabelledImage:
     image = images[number]
-    grey = resolution.grey(master.working_pixels(image)[0])
+    grey = parts.grey(master.working_pixels(image)[0])
     made = labelling.label(grey, teacher.lesson(grey))
     return master.save(made, out, f"{number:05d}_{image.path.stem}.png", image.finger)
 

@@ -12,7 +12,7 @@ from PIL import Image
 from fpcore import reading
 from fpcore.datasets.labels import Label, LabelledImage
 from fpcore.detector import detect
-from fpcore.pipeline import resolution
+from fpcore.pipeline import parts
 from fpcore.pipeline.conventions import CELL_PX, DPI, KIND_OF, Kind, Role
 from fpcore.pipeline.coordinates import Frame, degrees, direction
 from fpcore.reading.scan import checked_dpi
@@ -106,8 +106,8 @@ def working_pixels(image: LabelledImage) -> tuple[Array, Frame]:
     """An image at 500 dpi. Where `images.csv` gives no dpi, it is found as `detect` finds it."""
     scan = reading.load(image.path)
     dpi = checked_dpi(image.dpi) if image.dpi else detect(scan).dpi
-    frame = resolution.frame_of(scan.pixels, dpi)
-    return resolution.resampled(scan.pixels, frame), frame
+    frame = parts.frame_of(scan.pixels, dpi)
+    return parts.resampled(scan.pixels, frame), frame
 
 
 def working_mask(image: LabelledImage, frame: Frame) -> Array | None:
@@ -125,7 +125,7 @@ def load(image: LabelledImage) -> Master:
     pixels, frame = working_pixels(image)
     marks = None if image.points is None else tuple(_mark(p, frame) for p in image.points)
     area = working_mask(image, frame)
-    master = Master(resolution.grey(pixels), marks, area, image.pattern)
+    master = Master(parts.grey(pixels), marks, area, image.pattern)
     if area is None or not fields_path(image).exists():
         return master
     with np.load(fields_path(image)) as stored:

@@ -1,24 +1,23 @@
-"""Brings an image to 500 dpi, and works out its resolution where the caller gives none."""
+"""Where an image may hold ridges, and at what resolution."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
-from fpcore.inference.networks import Survey
+from fpcore.inference.model import Model
+from fpcore.inference.networks import Networks, Survey
 from fpcore.pipeline.conventions import DPI, USUAL_PERIOD_PX
 from fpcore.pipeline.coordinates import Frame
+from fpcore.pipeline.parts import Part, frame_of, grey, resampled
 from fpcore.pipeline.spacing import ridge_period
 from fpcore.reading.scan import (
     MAX_DPI,
     MIN_DPI,
     Pixels,
     Scan,
-    check_size,
     checked_dpi,
     within_limit,
 )
@@ -35,23 +34,27 @@ _OTHER_GUESSES, _SMALLEST_LOOK, _LARGEST_ENLARGEMENT = (1000.0, 2000.0, 300.0), 
 _NEAR_ENOUGH = 0.15
 
 
-def frame_of(pixels: Pixels, dpi: float) -> Frame:
-    return Frame(pixels.shape[1], pixels.shape[0], dpi)
+Dpi = float | tuple[float, float]
 
 
-def grey(pixels: Pixels) -> Pixels:
-    return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
+class Sight(NamedTuple):
+    """`frames` are windows on `whole` that do not overlap, and outside which there is no print."""
+
+    whole: Frame
+    dpi_source: DpiSource
+    frames: list[Frame]
 
 
-def resampled(pixels: Pixels, frame: Frame) -> Pixels:
-    """The 500 dpi copy."""
-    size = frame.working_size
-    if size == (frame.width, frame.height):
-        return pixels
-    check_size(*size, f"resampled from {frame.dpi:g} to {DPI} dpi, the image")
-    return np.asarray(
-        Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC, reducing_gap=1)
-    )
+class Glance:
+    def __init__(self, source: Model, networks: Networks) -> None:
+        self._networks = networks
+
+    def __call__(self, scan: Scan, dpi: Dpi | None) -> Sight:
+        if dpi is not None:
+            whole = frame_of(scan.pixels, checked_dpi(dpi))
+            return Sight(whole, "argument", [whole])
+        survey, source = settle(scan, dpi, lambda *part: self._networks.survey(Part(*part), False))
+        return Sight(survey.frame, source, [survey.frame])
 
 
 def settle(

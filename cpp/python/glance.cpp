@@ -1,0 +1,7 @@
+#include "bindings.hpp"
+
+namespace fpcore::python {
+
+void register_glance(pybind11::module_) {}
+
+}  // namespace fpcore::python

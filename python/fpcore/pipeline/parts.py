@@ -1,0 +1,44 @@
+"""The parts of an image that the networks read, at 500 dpi."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from fpcore.pipeline.conventions import DPI
+from fpcore.pipeline.coordinates import Frame
+from fpcore.reading.scan import Pixels, Scan, check_size
+
+
+class Part(NamedTuple):
+    """The grey pixels in a frame's window."""
+
+    grey: Pixels
+    frame: Frame
+
+
+def cut(scan: Scan, frames: Iterable[Frame]) -> Iterator[Part]:
+    return (Part(grey(resampled(scan.pixels, frame)), frame) for frame in frames)
+
+
+def frame_of(pixels: Pixels, dpi: float) -> Frame:
+    return Frame(pixels.shape[1], pixels.shape[0], dpi, dpi)
+
+
+def grey(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
+
+
+def resampled(pixels: Pixels, frame: Frame) -> Pixels:
+    """The frame's window on the 500 dpi copy."""
+    left, top, right, bottom = frame.bounds
+    if frame.working_size == (frame.width, frame.height):
+        return pixels[top:bottom, left:right]
+    check_size(*frame.working_size, f"resampled from {frame.dpi:g} to {DPI} dpi, the image")
+    (across, down), size = frame.scale, (right - left, bottom - top)
+    ends = min(right * across, frame.width), min(bottom * down, frame.height)
+    box = (left * across, top * down, *ends)
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC, box, 1))
