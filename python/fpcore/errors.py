@@ -1,5 +1,7 @@
 """What fpcore raises."""
 
+_LONGEST_EXCERPT = 160
+
 
 class Error(Exception):
     """The base of every fpcore error."""
@@ -15,3 +17,9 @@ class ModelError(Error):
 
 class DeviceError(Error):
     """The requested device cannot run the networks."""
+
+
+def excerpt(value: object) -> str:
+    """For a message, which must never carry a whole image into a log. Keeps both ends of a path."""
+    text, half = str(value), _LONGEST_EXCERPT // 2
+    return text if len(text) <= _LONGEST_EXCERPT else f"{text[: half // 2]}...{text[-half:]}"

@@ -78,6 +78,17 @@ def load(image: Source) -> Scan:
         return entries[0]()
 
 
+def held(image: Source) -> Source:
+    """The same image, safe from whatever its owner does next, for another thread to `load`."""
+    if isinstance(image, np.ndarray):
+        return image.copy()
+    if isinstance(image, Scan):
+        return replace(image, pixels=np.array(image.pixels))
+    if isinstance(image, Image.Image):
+        return raster.snapshot(image)
+    return bytes(image) if isinstance(image, bytearray | memoryview) else image
+
+
 def load_as(image: Source, width: int, height: int) -> Pixels:
     """The pixels of the image that a result of this size came from."""
     pixels = load(image).pixels

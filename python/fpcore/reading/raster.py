@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
@@ -75,13 +76,21 @@ def _page(image: Image.Image, page: int) -> Scan:
 
 
 def from_pillow(image: Image.Image) -> Scan:
+    scan = snapshot(image)
+    return replace(scan, pixels=eight_bit(scan.pixels))
+
+
+def snapshot(image: Image.Image) -> Scan:
+    """A copy of the current frame, upright, with its pixels not yet brought to eight bits."""
     check_size(*image.size)
     with _decoding(image.format):
-        dpi = tagged_dpi(*map(float, image.info.get("dpi", (0, 0))))
+        across, down = map(float, image.info.get("dpi", (0, 0)))
+        if image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8):
+            across, down = down, across
         image.load()
         if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
             image = ImageOps.exif_transpose(image)
         if image.mode not in _PLAIN_MODES:
             grey = image.mode == "1"
             image = image.convert("RGBA" if image.has_transparency_data else "L" if grey else "RGB")
-        return Scan(eight_bit(np.asarray(image)), dpi)
+        return Scan(np.asarray(image), tagged_dpi(across, down), dpi_y=tagged_dpi(down, across))

@@ -6,11 +6,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpcore.errors import InputError
+from fpcore.errors import InputError, excerpt
 from fpcore.pipeline.conventions import INPUT_MULTIPLE_PX
 
 MAX_PIXELS = 80_000_000
@@ -23,13 +24,22 @@ Pixels = NDArray[np.uint8]
 class Scan:
     """One image of a file.
 
-    `pixels` is grey (height, width) or RGB (height, width, 3). `dpi` is what the file claims, and
-    `position` its ANSI/NIST finger code; each is None where the file does not say.
+    `pixels` is grey (height, width) or RGB (height, width, 3). `dpi` is the resolution that the
+    file claims across, and `dpi_y` the one down, by default the same. `position` is its ANSI/NIST
+    finger code. Each is None where the file does not say.
     """
 
     pixels: Pixels
     dpi: float | None = None
     position: int | None = None
+    dpi_y: float | None = None
+
+    def __post_init__(self) -> None:
+        vars(self)["dpi_y"] = self.dpi and (self.dpi_y or self.dpi)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     def __repr__(self) -> str:
         return f"Scan(shape={self.pixels.shape}, dpi={self.dpi}, position={self.position})"
@@ -57,15 +67,23 @@ def check_size(width: int, height: int, what: str = "the image") -> None:
 def checked_dpi(dpi: object) -> float:
     if not isinstance(dpi, Real) or not MIN_DPI <= float(dpi) <= MAX_DPI:
         raise InputError(
-            f"dpi is {dpi!r}; pass the scanner's resolution as a number from {MIN_DPI} to "
+            f"dpi is {excerpt(repr(dpi))}; pass the scanner's resolution as a number from {MIN_DPI} to "
             f"{MAX_DPI}, or leave it out"
         )
     return float(dpi)
 
 
+def checked_resolution(dpi: object) -> tuple[float, float]:
+    """Across and down, from one number or a pair."""
+    if isinstance(dpi, np.ndarray) and dpi.shape == (2,):
+        dpi = dpi.tolist()
+    across, down = dpi if isinstance(dpi, tuple | list) and len(dpi) == 2 else (dpi, dpi)
+    return checked_dpi(across), checked_dpi(down)
+
+
 def tagged_dpi(across: float, down: float) -> float | None:
     """Formats store dots per metre or centimetre, so 500 comes back as 499.999 or 500.38."""
-    if not (1 < across < math.inf and math.isclose(across, down, rel_tol=0.02)):
+    if not (1 < across < math.inf and 1 < down < math.inf):
         return None
     usual = 50 * round(across / 50)
     return float(usual if math.isclose(across, usual, rel_tol=0.002) else round(across))
