@@ -6,6 +6,8 @@ import textwrap
 import numpy as np
 from PIL import Image
 
+import wsq_encoder
+
 
 def position(point):
     return complex(point.x, point.y)
@@ -46,9 +48,7 @@ def in_new_process(code, *arguments):
 
 
 def as_wsq(pixels):
-    import _wsq
-
-    return _wsq.compress(pixels.tobytes(), *pixels.shape, 12)
+    return wsq_encoder.encode(pixels, step=8, comments=[b"NIST_COM 2\nPPI 500"])
 
 
 def tagged_record(kind, fields, image=None):
