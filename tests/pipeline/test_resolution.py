@@ -52,7 +52,7 @@ def test_a_formats_own_default_is_not_a_resolution(loop, kind):
     assert fpcore.detect(encoded(loop, kind)).dpi_source == "default"
 
 
-@pytest.mark.parametrize("dpi", [0, -500, 72, 1e6, float("nan"), "500", True, (500, 500)])
+@pytest.mark.parametrize("dpi", [0, -500, 72, 1e6, float("nan"), "500", True, (500, 72), (500,)])
 def test_an_absurd_dpi_is_refused(loop, dpi):
     with pytest.raises(fpcore.InputError, match=r"dpi is .*from 100 to 10000"):
         fpcore.detect(loop, dpi=dpi)

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-from PIL import Image
-
+from fpcore._core.glance import luma, resample
 from fpcore.pipeline.conventions import DPI
 from fpcore.pipeline.coordinates import Frame
 from fpcore.reading.scan import Pixels, Scan, check_size
@@ -29,7 +27,13 @@ def frame_of(pixels: Pixels, dpi: float) -> Frame:
 
 
 def grey(pixels: Pixels) -> Pixels:
-    return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
+    return pixels if pixels.ndim == 2 else luma(pixels)
+
+
+def check(frame: Frame) -> None:
+    """Refuses a window that resampling would take past the limit on an image's size."""
+    left, top, right, bottom = frame.bounds
+    check_size(right - left, bottom - top, f"resampled from {frame.dpi:g} to {DPI} dpi, the image")
 
 
 def resampled(pixels: Pixels, frame: Frame) -> Pixels:
@@ -37,8 +41,7 @@ def resampled(pixels: Pixels, frame: Frame) -> Pixels:
     left, top, right, bottom = frame.bounds
     if frame.working_size == (frame.width, frame.height):
         return pixels[top:bottom, left:right]
-    check_size(*frame.working_size, f"resampled from {frame.dpi:g} to {DPI} dpi, the image")
-    (across, down), size = frame.scale, (right - left, bottom - top)
+    check(frame)
+    across, down = frame.scale
     ends = min(right * across, frame.width), min(bottom * down, frame.height)
-    box = (left * across, top * down, *ends)
-    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC, box, 1))
+    return resample(pixels, (right - left, bottom - top), (left * across, top * down, *ends))

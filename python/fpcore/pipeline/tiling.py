@@ -1,4 +1,4 @@
-"""Chooses what the backbone reads: no blank margins, and a large image in overlapping tiles."""
+"""Splits a large window into overlapping tiles, which bounds the backbone's memory."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from fpcore import kernels
 from fpcore.pipeline.conventions import CELL_PX, INPUT_MULTIPLE_PX
 from fpcore.reading.scan import Pixels
 
@@ -15,8 +14,6 @@ MAX_TILE_PX = 1792
 # As far as the network sees from a cell. Tiles also start on its coarsest grid, so a cell gets the
 # same answer in a tile as in the whole image.
 _MARGIN_PX = 224
-# A row or column with fewer marked pixels has no more than a speck; one ridge marks about four.
-_LEAST_MARKED, _BLANK_KEPT_PX = 10, 8
 
 
 @dataclass(frozen=True)
@@ -36,13 +33,6 @@ class Span:
     def own_cells_in_tile(self) -> slice:
         return slice((self.first - self.start) // CELL_PX, -(-(self.last - self.start) // CELL_PX))
 
-    def cut_to(self, begin: int, end: int) -> Span:
-        """Reads little more than the pixels from `begin` to `end`, which count from `start`."""
-        step = INPUT_MULTIPLE_PX
-        start = self.start + max(begin - _BLANK_KEPT_PX, 0) // step * step
-        stop = min(self.start + math.ceil((end + _BLANK_KEPT_PX) / step) * step, self.stop)
-        return Span(start, stop, max(self.first, start), min(self.last, stop))
-
 
 def _spans(length: int) -> list[Span]:
     if length <= MAX_TILE_PX:
@@ -58,10 +48,5 @@ def _spans(length: int) -> list[Span]:
 
 
 def tiles(grey: Pixels) -> Iterator[tuple[Span, Span]]:
-    """(rows, columns) of each tile, without its blank margins. A blank tile is left out."""
-    for rows, columns in product(*map(_spans, grey.shape)):
-        tile = grey[rows.start : rows.stop, columns.start : columns.stop]
-        left, top, right, bottom = kernels.marked_extent(tile, _LEAST_MARKED)
-        spans = rows.cut_to(top, bottom), columns.cut_to(left, right)
-        if right and all(span.first < span.last for span in spans):
-            yield spans
+    """(rows, columns) of each tile."""
+    return product(_spans(grey.shape[0]), _spans(grey.shape[1]))

@@ -1,0 +1,25 @@
+"""The glance. Odds are its network's log odds of ridges, and lengths are at 500 dpi."""
+
+# The network reads a copy at about this resolution, so a block is 16 px wide.
+LEVEL_DPI = 250
+# Under this resolution ridges are too fine for it, and the backbone reads everything.
+LEAST_DPI = 150
+
+# A window covers blocks over the first odds that are joined to one over the second.
+DOUBTFUL_ODDS, PROMISING_ODDS = -2.5, -0.5
+MARGIN_PX = 8
+# An image of no more pixels than this gives too little to go by, and costs little to read.
+ALWAYS_READ_PX = 128 * 128
+
+# The resolution is judged by the largest patch of blocks over these odds, if it has this many.
+SURE_ODDS, LEAST_BLOCKS = 1.0, 10
+# A patch with this many blocks over these odds is plainly a print, and ends the search.
+PLAIN_ODDS, CERTAIN_ODDS, PLAIN_BLOCKS = 3.0, 6.0, 60
+# Any other patch changes the resolution only if the backbone, shown a square of this side around
+# it, gives the middle quarter this mean probability of ridges. It is asked about so many at most.
+SECOND_LOOK_PX, SECOND_LOOK_AREA, SECOND_LOOKS = 160, 0.7, 2
+
+# Ridge periods that a resolution may imply and still be believed.
+PLAUSIBLE_PERIOD_PX = (6.3, 15.0)
+# Editors write 72, 96 and 300 on anything, so a tag under this many dpi has to earn its place.
+TRUSTED_TAG_DPI = 400

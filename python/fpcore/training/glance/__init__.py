@@ -1,0 +1,1 @@
+"""Teaches the glance where ridges are, and how far apart."""
