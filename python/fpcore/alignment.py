@@ -36,6 +36,9 @@ class Transform:
     def inverse(self) -> Transform:
         return Transform(1 / self.factor, -self.shift / self.factor)
 
+    def __call__(self, at: complex) -> complex:
+        return self.factor * at + self.shift
+
     def apply(self, points: ArrayLike) -> NDArray[np.float64]:
         """Maps one or many (x, y), or (x, y, angle in degrees) as minutiae are."""
         try:

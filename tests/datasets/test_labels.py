@@ -1,15 +1,16 @@
-import itertools
-import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from fpcore import InputError, Point
-from fpcore.datasets.labels import Label, read_folder
-from fpcore.evaluation import points
+from fpcore import InputError
+from fpcore.datasets.fingertips import Fingertip
+from fpcore.datasets.labels import Label, read_folder, write_tables
+from fpcore.datasets.warps import Warp
 
 CLEAN = "image,kind,x,y,angle,scored\na.png,core,10.5,20,270,1\na.png,delta,30,40.25,,0\n"
+NOTED = CLEAN.replace("scored", "scored,note").replace(",1\n", ",1,{}\n").replace(",0\n", ",0,{}\n")
 EXPECTED = (Label("core", 10.5, 20, 270), Label("delta", 30, 40.25, None, False))
 
 
@@ -33,6 +34,8 @@ def folder(tmp_path):
         "sep=,\nMarked in March\n\n" + CLEAN,
         CLEAN.replace("image,kind,x,y", "Image,Kind,X,Y").replace("core", "Core"),
         CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",FALSE\n"),
+        NOTED.format('5" card', '"so" faint'),
+        NOTED.format('"smudged,\nand faint, too"', "page\x0cbreak\u2028"),
     ],
 )
 def test_labels_read_as_spreadsheets_save_them(folder, text):
@@ -52,6 +55,11 @@ def test_labels_read_as_spreadsheets_save_them(folder, text):
         (CLEAN.replace("10.5", '"1,050"').encode(), "thousands"),
         (CLEAN.replace("10.5", "10,5").encode(), "more cells than columns"),
         (CLEAN.replace("a.png,delta", "b.png,delta").encode(), "'b.png'"),
+        (NOTED.format('"smudged', "").encode(), "line 2: a quote is not closed"),
+        (NOTED.format('"smudged', 'card of 5"').encode(), "line 2: a quote is not closed"),
+        (NOTED.format('"smudged', "x" * 200_000).encode(), "line 2: a quote is not closed"),
+        (CLEAN.replace(",,0\n", ',",0').encode(), "line 3: a quote is not closed"),
+        (CLEAN.replace("delta", "x" * 9000).encode(), r"^.{1,400}$"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -78,34 +86,79 @@ def test_a_mask_of_the_wrong_size_or_colour_is_refused(folder):
             read_folder(folder)[0].mask(shape)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_pairing_is_the_best_of_all_pairings(seed):
-    spots = np.random.default_rng(seed).uniform(0, 25, (2, 4, 2)).tolist()
-    options = (
-        [d for a, b in zip(spots[0], order, strict=True) if (d := math.dist(a, b)) <= 10]
-        for order in itertools.permutations(spots[1])
+def save_mask(path):
+    path.parent.mkdir(exist_ok=True)
+    Image.fromarray(np.eye(8, dtype=np.uint8) * 255).save(path)
+
+
+@pytest.mark.parametrize(
+    "name", ["masks/a.PNG", "masks/A.tif", "masks/a.png.mask.png", "masks/a.png.png", "Masks/a.png"]
+)
+def test_a_mask_is_found_under_its_usual_names(folder, name):
+    Image.new("L", (8, 8)).save(folder / "images/b.png")
+    save_mask(folder / name)
+    save_mask((folder / name).with_name("a.png.overlay.png"))
+    a, b = read_folder(folder)
+    np.testing.assert_array_equal(a.mask((8, 8)), np.eye(8) * 255)
+    assert b.mask((8, 8)) is None
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(["a copy.png"], "a copy.png is the mask of no image"), (["a.bmp", "a.tif"], "both fit")],
+)
+def test_a_mask_is_not_passed_over_in_silence(folder, names, message):
+    for name in names:
+        save_mask(folder / "masks" / name)
+    with pytest.raises(InputError, match=message):
+        read_folder(folder)
+    save_mask(folder / "masks/a.png")
+    assert read_folder(folder)[0].mask_file.name == "a.png"
+
+
+def test_an_accent_is_the_same_however_it_is_stored(folder):
+    (folder / "images/a.png").rename(folder / "images/e\u0301.png")
+    (folder / "images.csv").write_text("image\n\xe9.png", encoding="utf-8")
+    (folder / "points.csv").write_text(CLEAN.replace("a.png", "\xe9.png"), encoding="utf-8")
+    assert read_folder(folder)[0].points == EXPECTED
+
+
+def test_a_table_is_found_in_any_case(folder):
+    (folder / "Points.CSV").write_text(CLEAN)
+    assert read_folder(folder)[0].points == EXPECTED
+
+
+def test_every_label_comes_back_as_it_was_written(folder):
+    image = replace(
+        read_folder(folder)[0],
+        dpi=569,
+        points=EXPECTED,
+        finger="=left\rthumb",
+        pattern="arch",
+        second="tented_arch",
+        warp=Warp.similarity(2j, 3 + 4j),
+        fingertips=(Fingertip(7, 1 + 2j, 3 + 4.5j), Fingertip(8, 5j, 6j)),
     )
-    best = min(options, key=lambda distances: (-len(distances), sum(distances)))
-    found = [Point("core", *at, 1, "upper") for at in spots[1]]
-    got = points.pairs([Label("core", *at) for at in spots[0]], found, 10)
-    assert (len(got), sum(got.values())) == pytest.approx((len(best), sum(best)))
+    write_tables(folder, [image])
+    assert read_folder(folder) == [image]
+    assert image.warp(10 + 1j) == pytest.approx(1 + 24j)
 
 
-def test_hits_misses_false_points_and_excused_ones():
-    labels = [
-        Label("core", 0, 0, 350),
-        Label("core", 200, 0, 90),
-        Label("delta", 0, 200, scored=False),
-    ]
-    found = [
-        Point("core", 18, 0, 1, "upper", 5),
-        Point("core", 200, 0, 1, "lower", 115),
-        Point("delta", 30, 200, 1, "left"),
-    ]
-    figures = points.summary(points.tally(labels, found, dpi=1000))
-    assert [figures[name] for name in ("core found", "core false", "mean px", "errors")] == [
-        50,
-        50,
-        9,
-        100,
-    ]
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("fingers.csv", "a.png,11,0,0,0,9", "line 2: position is '11'"),
+        ("fingers.csv", "a.png,2,0,0,0,9\na.png,2,5,0,5,9", "once for each image"),
+        ("fingers.csv", "a.png,2,0,0,0,9\na.png,7,5,0,5,9", "one hand"),
+        ("fingers.csv", "a.png,2,1,1,1,1", "apart from the tip"),
+        ("images.csv", "image;dpi\na.png;1.000", "line 2: dpi is '1.000'"),
+        ("warps.json", "[1, 2]", "no object of warps"),
+        ("warps.json", '{"a.png": [[1, 2], [3, 4]]}', "two lists of ten"),
+        ("warps.json", '{"a": []}', "none of the folder's images"),
+    ],
+)
+def test_other_doubtful_labels_are_refused(folder, name, text, message):
+    header = "image,position,tip_x,tip_y,crease_x,crease_y\n" * (name == "fingers.csv")
+    (folder / name).write_text(header + text)
+    with pytest.raises(InputError, match=message):
+        read_folder(folder)

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fpcore import evaluation
 from fpcore.cli import common
 from fpcore.inference import parallel
+
+if TYPE_CHECKING:
+    from fpcore.evaluation import Extra
+
+_EXTRAS: dict[Extra, str] = {
+    "stability": "also turn, invert and shift each image, as is done where there are no labels",
+    "fragments": "also classify small pieces of each print, and its tip alone",
+}
 
 
 def register(commands: common.Commands) -> None:
     parser = common.command(commands, "evaluate", run)
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
-    parser.add_argument(
-        "--stability",
-        action="store_true",
-        help="also turn, invert and shift each image, as is done where there are no labels",
-    )
+    for name, text in _EXTRAS.items():
+        parser.add_argument(f"--{name}", action="store_true", help=text)
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     common.add_method(parser)
     common.add_jobs(parser)
@@ -24,11 +29,18 @@ def register(commands: common.Commands) -> None:
 
 
 def run(options: common.Options) -> None:
-    """Score points, patterns and masks against labelled folders."""
+    """Score the model against labelled folders."""
+    from fpcore import evaluation
+
     jobs = parallel.job_count(options.jobs)
-    figures = evaluation.evaluate(
-        common.detector(options), options.folders, options.method, options.stability, jobs
+    extras = [name for name in _EXTRAS if getattr(options, name)]
+    outcomes = evaluation.observe_folders(
+        common.detector(options), options.folders, options.method, extras, jobs
     )
+    figures: dict[str, evaluation.Figures] = {}
+    for folder, own in outcomes.items():
+        for measure, row in evaluation.summarise(own).items():
+            figures.setdefault(measure, {})[folder] = row
     tables = (
         common.table({f"{measure} in": name, **row} for name, row in by_folder.items())
         for measure, by_folder in figures.items()

@@ -1,65 +1,137 @@
-"""Scores a detector on a labelled folder. docs/accuracy.md defines the measures."""
+"""Scores a detector on labelled images. docs/evaluation.md defines the measures."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any, Literal
 
 from fpcore import reading
 from fpcore.datasets.labels import LabelledImage, read_folder
 from fpcore.detector import Detector, Method
-from fpcore.evaluation import masks, patterns, points, stability
+from fpcore.errors import InputError
+from fpcore.evaluation import (
+    fragments,
+    impressions,
+    masks,
+    patterns,
+    points,
+    stability,
+)
+from fpcore.evaluation.cases import Case, passed_dpi
 from fpcore.inference import parallel
-from fpcore.pipeline.conventions import DPI
 
+Extra = Literal["stability", "fragments"]
+# By measure: what each image or pair of images gave. Joining the lists pools two sets.
+Outcomes = dict[str, list[Any]]
 Figures = dict[str, dict[str, float]]
 
-_SUMMARIES = {
-    "points": points.summary,
-    "patterns": patterns.summary,
-    "masks": masks.summary,
-    "stability": stability.summary,
+
+def _of_total(
+    summary: Callable[[Mapping[str, float]], dict[str, float]],
+) -> Callable[[Sequence[Mapping[str, float]]], dict[str, float]]:
+    def of_tallies(tallies: Sequence[Mapping[str, float]]) -> dict[str, float]:
+        total: Counter[str] = Counter()
+        for tally in tallies:
+            total.update(tally)
+        return summary(total)
+
+    return of_tallies
+
+
+_SUMMARIES: dict[str, Callable[[Any], dict[str, float]]] = {
+    "points": _of_total(points.summary),
+    "repeatability": _of_total(impressions.repeatability_summary),
+    "alignment": impressions.alignment_summary,
+    "bounds": impressions.bounds_summary,
+    "patterns": _of_total(patterns.summary),
+    "pieces": _of_total(fragments.pieces_summary),
+    "tips": _of_total(fragments.tips_summary),
+    "masks": _of_total(masks.summary),
+    "patches": _of_total(masks.patches_summary),
+    "stability": _of_total(stability.summary),
 }
 
 
-def evaluate(
-    detector: Detector, folders: Sequence[Path], method: Method, with_stability: bool, jobs: int
-) -> dict[str, Figures]:
-    """Figures by measure and then by folder, with "all" for several folders pooled."""
+def score(
+    detector: Detector,
+    images: Sequence[LabelledImage],
+    method: Method = "network",
+    extras: Collection[Extra] = (),
+    jobs: int = 1,
+) -> Figures:
+    """Figures by measure, for each measure that the images' labels allow."""
+    return summarise(observe(detector, images, method, extras, jobs))
+
+
+def summarise(outcomes: Outcomes) -> Figures:
+    return {name: of(outcomes[name]) for name, of in _SUMMARIES.items() if outcomes.get(name)}
+
+
+def observe_folders(
+    detector: Detector,
+    folders: Sequence[Path],
+    method: Method,
+    extras: Collection[Extra],
+    jobs: int,
+) -> dict[str, Outcomes]:
+    """Outcomes by folder, and under "all" those of each measure that several folders share."""
     listed = {str(folder): read_folder(folder) for folder in folders}
-    totals: dict[str, dict[str, Counter[str]]] = {measure: {} for measure in _SUMMARIES}
-    for name, images in listed.items():
-        for tallies in parallel.in_order(
-            partial(_tallies, detector, method, with_stability), images, jobs
-        ):
-            for measure, tally in tallies.items():
-                totals[measure].setdefault(name, Counter()).update(tally)
-    for by_folder in totals.values():
-        if len(by_folder) > 1:
-            by_folder["all"] = sum(by_folder.values(), Counter())
-    return {
-        measure: {name: _SUMMARIES[measure](total) for name, total in by_folder.items()}
-        for measure, by_folder in totals.items()
-        if by_folder
-    }
+    seen = {name: observe(detector, own, method, extras, jobs) for name, own in listed.items()}
+    shared = {m: [one[m] for one in seen.values() if one.get(m)] for m in _SUMMARIES}
+    pooled = {m: [x for one in lists for x in one] for m, lists in shared.items() if len(lists) > 1}
+    if pooled and "all" in seen:
+        seen["./all"] = seen.pop("all")
+    return seen | {"all": pooled} if pooled else seen
 
 
-def _tallies(
-    detector: Detector, method: Method, with_stability: bool, image: LabelledImage
-) -> dict[str, dict[str, float]]:
-    scan = reading.load(image.path)
-    # Callers leave out a dpi of 500, so the figures include what that costs.
-    dpi = None if image.dpi == DPI else image.dpi
-    result, mask = detector.detect(scan, dpi), image.mask(scan.pixels.shape)
-    tallies = {}
+def observe(
+    detector: Detector,
+    images: Sequence[LabelledImage],
+    method: Method,
+    extras: Collection[Extra],
+    jobs: int,
+) -> Outcomes:
+    with_mates = bool(impressions.mates(images))
+    look = partial(_look, detector, method, extras, with_mates)
+    outcomes: Outcomes = defaultdict(list)
+    cases = []
+    for case, tallies in parallel.in_order(look, images, jobs):
+        cases.append(case)
+        for measure, tally in tallies.items():
+            outcomes[measure].append(tally)
+    outcomes |= impressions.compare(cases)
+    if "fragments" in extras:
+        outcomes |= fragments.observe(detector, cases, jobs)
+    return outcomes
+
+
+def _look(
+    detector: Detector,
+    method: Method,
+    extras: Collection[Extra],
+    with_mates: bool,
+    image: LabelledImage,
+) -> tuple[Case, dict[str, dict[str, float]]]:
+    """What one image tells by itself."""
+    scan, dpi, tallies = reading.load(image.path), passed_dpi(image), {}
+    try:
+        case = Case(image, detector.detect(scan, dpi))
+    except InputError as error:
+        raise InputError(f"{image.path}: {error}") from error
     if image.points is not None:
-        tallies["points"] = points.tally(image.points, result.points, image.dpi or result.dpi)
+        labels, found = (list(map(case.squared, one)) for one in (image.points, case.result.points))
+        tallies["points"] = points.tally(labels, found, case.dpi)
     if image.pattern is not None:
-        tallies["patterns"] = patterns.tally(image.pattern, result)
-    if mask is not None:
-        tallies["masks"] = masks.tally(mask, detector.segment(scan, dpi, method).mask)
-    if with_stability or not tallies:
-        tallies["stability"] = stability.tally(detector, scan.pixels, result)
-    return tallies
+        tallies["patterns"] = patterns.tally(image.pattern, case.result, image.second)
+    if (truth := image.mask(scan.pixels.shape)) is not None:
+        mask = detector.segment(scan, dpi, method).mask
+        tallies["masks"] = masks.tally(truth, mask)
+        tallies["patches"] = masks.patches(truth, mask, case.dpi, case.dpi / case.squeeze)
+    if "stability" in extras or not (tallies or with_mates):
+        found = list(map(case.squared, case.result.points))
+        pixels = case.square_pixels(scan.pixels)
+        tallies["stability"] = stability.tally(detector, pixels, found, case.dpi)
+    return case, tallies

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fpcore.evaluation.points import percent
 from fpcore.results import Result
@@ -10,13 +10,20 @@ from fpcore.results import Result
 _CORES = {"arch": 0, "left_loop": 1, "right_loop": 1, "whorl": 2}  # a tented arch has 0 or 1
 
 
-def tally(pattern: str, result: Result) -> dict[str, float]:
+def is_right(said: str | None, accepted: Iterable[str | None], four: bool) -> bool:
+    """In `four` classes, the two arches count as one. No answer is wrong."""
+    prefix = "tented_" if four else ""
+    names = (name.removeprefix(prefix) for name in accepted if name)
+    return said is not None and said.removeprefix(prefix) in names
+
+
+def tally(pattern: str, result: Result, second: str | None = None) -> dict[str, float]:
     return {
         "images": 1,
         "countable": pattern in _CORES,
         "counted": len(result.cores) == _CORES.get(pattern),
-        "four": pattern.removeprefix("tented_") == (result.pattern or "").removeprefix("tented_"),
-        "five": pattern == result.pattern,
+        "four": is_right(result.pattern, (pattern, second), four=True),
+        "five": is_right(result.pattern, (pattern, second), four=False),
     }
 
 

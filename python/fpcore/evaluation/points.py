@@ -33,7 +33,12 @@ def _matches(label: Label, point: Point, reach: float) -> bool:
 
 
 def pairs(labels: Sequence[Label], found: Sequence[Point], reach: float) -> dict[int, float]:
-    """The one-to-one pairing with the most pairs, then the least distance: {point's index: px}."""
+    """{point's index: px from its label}."""
+    return {i: _distance(labels[j], found[i]) for i, j in matched(labels, found, reach).items()}
+
+
+def matched(labels: Sequence[Label], found: Sequence[Point], reach: float) -> dict[int, int]:
+    """The one-to-one pairing with the most pairs, then the least distance: {point: label}."""
     options = [
         {
             i: _distance(label, point)
@@ -43,14 +48,14 @@ def pairs(labels: Sequence[Label], found: Sequence[Point], reach: float) -> dict
         for label in labels
     ]
 
-    def rank(pairing: dict[int, float]) -> tuple[int, float]:
-        return -len(pairing), sum(pairing.values())
+    def rank(pairing: dict[int, int]) -> tuple[int, float]:
+        return -len(pairing), sum(options[label][i] for i, label in pairing.items())
 
     # Pairings that leave later labels the same choices compete, and only the best goes on.
-    best: list[dict[int, float]] = [{}]
-    for done, own in enumerate(options, 1):
-        wanted_later = set().union(*options[done:])
-        grown = [p | {i: px} for p in best for i, px in own.items() if i not in p]
+    best: list[dict[int, int]] = [{}]
+    for label, own in enumerate(options):
+        wanted_later = set().union(*options[label + 1 :])
+        grown = [p | {i: label} for p in best for i in own if i not in p]
         ranked = sorted(best + grown, key=rank, reverse=True)
         best = list({frozenset(wanted_later & p.keys()): p for p in ranked}.values())
     return best[0]

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from PIL import Image
 
+from fpcore.alignment import Transform
 from fpcore.datasets.labels import Label
 from fpcore.detector import Detector
+from fpcore.evaluation.cases import turned
 from fpcore.evaluation.points import pairs, percent
 from fpcore.pipeline.conventions import DPI
-from fpcore.pipeline.coordinates import direction
-from fpcore.pipeline.parts import grey
 from fpcore.reading.scan import Pixels
-from fpcore.results import Result
+from fpcore.results import Point
 
 _KEPT_PX = 5
 # Neither lines up with the pixel grid or with the network's strides.
@@ -22,24 +21,22 @@ _DEGREES, _SHIFT = 37, 13 + 7j
 _CHANGES = ("turned", "inverted", "shifted")
 
 
-def tally(detector: Detector, pixels: Pixels, result: Result) -> dict[str, float]:
-    pixels = grey(pixels)
+def tally(
+    detector: Detector, pixels: Pixels, points: Sequence[Point], dpi: float
+) -> dict[str, float]:
+    """`pixels` are grey and square, and `points` were found in them."""
     paper = int(np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])))
-    image = Image.fromarray(pixels)
-    turned = image.rotate(_DEGREES, Image.Resampling.BICUBIC, expand=True, fillcolor=paper)
-    before, after = ((complex(*one.size) - (1 + 1j)) / 2 for one in (image, turned))
     shifted = np.pad(pixels, ((int(_SHIFT.imag), 0), (int(_SHIFT.real), 0)), constant_values=paper)
     changed = (
-        (np.asarray(turned), direction(_DEGREES), after - before * direction(_DEGREES)),
-        (255 - pixels, 1, 0),
-        (shifted, 1, _SHIFT),
+        turned(pixels, _DEGREES, paper),
+        (255 - pixels, Transform(1, 0)),
+        (shifted, Transform(1, _SHIFT)),
     )
-    counts: dict[str, float] = {"points": len(result.points)}
-    for name, (other, factor, shift) in zip(_CHANGES, changed, strict=True):
-        moved = ((p.kind, complex(p.x, p.y) * factor + shift) for p in result.points)
-        expected = [Label(kind, at.real, at.imag) for kind, at in moved]
-        found = detector.detect(other, result.dpi).points
-        counts[name] = len(pairs(expected, found, _KEPT_PX * result.dpi / DPI))
+    counts: dict[str, float] = {"points": len(points)}
+    for name, (other, move) in zip(_CHANGES, changed, strict=True):
+        expected = [Label(p.kind, *move.apply((p.x, p.y)).tolist()) for p in points]
+        found = detector.detect(other, dpi).points
+        counts[name] = len(pairs(expected, found, _KEPT_PX * dpi / DPI))
     return counts
 
 
