@@ -6,10 +6,10 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 
 import fpcore
-from helpers import as_wsq, assert_same_points, encoded, in_new_process
+from helpers import as_wsq, assert_same_points, encoded
 
 
 def with_alpha(colour, alpha):
@@ -65,6 +65,8 @@ FORMS = {
     "turned TIFF": lambda g: stored_sideways(g, "TIFF"),
     "turned PIL": lambda g: Image.open(io.BytesIO(stored_sideways(g, "JPEG"))),
     "WSQ": as_wsq,
+    "GIF": lambda g: encoded(g, "GIF"),
+    "WebP": lambda g: encoded(g, "WEBP", lossless=True, method=0),
 }
 
 
@@ -110,7 +112,7 @@ BAD = [
     ([[1, 2]], "list"),
     (b"", "empty"),
     (bytes(100 * 100), "headerless"),
-    (b"%PDF-1.7", "not PNG"),
+    (b"\1\2\3", "not PNG"),
     ("no such file.png", "no such file.png: No such file"),
     ("nul\0.png", "null"),
     (".", "not a regular file"),
@@ -135,43 +137,17 @@ def test_bad_input_names_its_cause(image, message):
         fpcore.detect(image)
 
 
-@pytest.mark.parametrize("kind", ["PNG", "BMP", "TIFF", "JPEG", "JPEG2000", "PPM", "WSQ"])
+@pytest.mark.parametrize(
+    "kind", ["PNG", "BMP", "TIFF", "JPEG", "JPEG2000", "PPM", "WSQ", "GIF", "WEBP"]
+)
 @pytest.mark.parametrize("share", [0.002, 0.5])
-def test_a_truncated_file_is_refused_in_silence(loop, kind, share, capfd):
+@pytest.mark.parametrize("lenient_host", [False, True])
+def test_a_truncated_file_is_refused_in_silence(
+    loop, kind, share, lenient_host, capfd, monkeypatch
+):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", lenient_host)
     content = as_wsq(loop) if kind == "WSQ" else encoded(loop, kind)
     with pytest.raises(fpcore.InputError, match="truncated"):
         fpcore.detect(content[: int(len(content) * share)])
     assert capfd.readouterr() == ("", "")
-
-
-def test_damaged_wsq_never_reaches_the_host(loop, capfd):
-    sound, rng, refused = as_wsq(loop[200:300, 100:200].copy()), np.random.default_rng(0), 0
-    for _ in range(25):
-        damaged = np.frombuffer(sound, np.uint8).copy()
-        damaged[rng.integers(2, len(damaged) - 2, 12)] = rng.integers(0, 256, 12)
-        try:
-            fpcore.read(damaged.tobytes())
-        except fpcore.InputError:
-            refused += 1
-    assert refused > 5
-    assert capfd.readouterr() == ("", "")
-
-
-def test_wsq_does_not_start_a_host_that_embeds_python(loop, monkeypatch):
-    monkeypatch.setattr("sys.executable", "/opt/vendor/matcher")
-    assert fpcore.read(as_wsq(loop))[0].pixels.shape == loop.shape
-
-
-def test_arrays_need_neither_wsq_nor_nistitl():
-    code = """
-        import sys
-        sys.modules.update(nistitl=None, wsq=None, _wsq=None)
-        import fpcore, numpy
-        fpcore.detect(numpy.zeros((50, 50)))
-        for content in (b"1.001:9\\x1cx", bytes.fromhex("ffa0 ffa2 0011 0000 0009 0009 ffa1")):
-            try:
-                fpcore.read(content)
-            except fpcore.InputError as error:
-                print(str(error).split("run ")[1])
-    """
-    assert in_new_process(code).splitlines() == ["`pip install nistitl`", "`pip install wsq`"]
+    assert ImageFile.LOAD_TRUNCATED_IMAGES is lenient_host

@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -16,32 +16,33 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from fpcore.errors import InputError
-from fpcore.reading import an2k, raster, wsq
-from fpcore.reading.arrays import eight_bit
-from fpcore.reading.scan import Entry, Pixels, Scan
+from fpcore.errors import InputError, excerpt, naming
+from fpcore.reading import an2k, fir, foreign, pillow, raster, transaction
+from fpcore.reading.arrays import check_array, eight_bit
+from fpcore.reading.scan import Entry, Pixels, Scan, Unreadable, check_total
 
-File = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+@dataclass(frozen=True)
+class _Copy:
+    """A file as it was when it was `held`."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+File = str | os.PathLike[str] | bytes | bytearray | memoryview | _Copy
 Source = File | NDArray[Any] | Image.Image | Scan
 
-_FILE_TYPES = (str, os.PathLike, bytes, bytearray, memoryview)
+_FILE_TYPES = (str, os.PathLike, bytes, bytearray, memoryview, _Copy)
+_LARGEST_COPY, _LONGEST_PATH = 1 << 27, 1024
 # What a search of a folder picks up. A file that is named outright is judged by its contents.
-SUFFIXES = frozenset(
-    {
-        ".png",
-        ".bmp",
-        ".tif",
-        ".tiff",
-        ".jpg",
-        ".jpeg",
-        ".jp2",
-        ".j2k",
-        ".jpx",
-        ".pgm",
-        ".ppm",
-        ".pnm",
-    }
-    | {".wsq", ".an2", ".an2k", ".eft", ".nist", ".ebts"}
+TRANSACTION_SUFFIXES = frozenset(
+    {".an2", ".an2k", ".eft", ".nist", ".nst", ".ebts", ".lffs", ".lfis"}
+)
+SUFFIXES = (
+    TRANSACTION_SUFFIXES
+    | {".png", ".apng", ".bmp", ".tif", ".tiff", ".gif", ".webp", ".pgm", ".ppm", ".pbm", ".pnm"}
+    | {".jpg", ".jpeg", ".jpl", ".jp2", ".j2k", ".jpx", ".wsq", ".iso", ".fir"}
 )
 
 
@@ -51,9 +52,23 @@ def is_image_name(name: str, suffixes: frozenset[str] = SUFFIXES) -> bool:
 
 
 def read(file: File) -> list[Scan]:
-    """Every image in a file, given as a path or as its bytes."""
+    """Every image in a file, given as a path or as its bytes.
+
+    A damaged one keeps its place, as a scan with an `error`. If none can be read, that is raised.
+    """
     with opened(file) as entries:
-        return [entry() for entry in entries]
+        scans = [_attempt(entry, _name(file)) for entry in entries]
+    if all(scan.error for scan in scans):
+        raise InputError(scans[0].error)
+    return scans
+
+
+def _attempt(entry: Entry, name: str) -> Scan:
+    try:
+        with naming(name):
+            return entry()
+    except InputError as error:
+        return Unreadable(np.empty((0, 0), np.uint8), **entry.claims, error=str(error))
 
 
 def load(image: Source) -> Scan:
@@ -63,7 +78,7 @@ def load(image: Source) -> Scan:
     if isinstance(image, Scan):
         return replace(image, pixels=eight_bit(np.asarray(image.pixels)))
     if isinstance(image, Image.Image):
-        return raster.from_pillow(image)
+        return load(pillow.snapshot(image))
     if not isinstance(image, _FILE_TYPES):
         raise InputError(
             f"the image is a {type(image).__name__}; pass a NumPy array, a PIL image, a path, "
@@ -79,14 +94,26 @@ def load(image: Source) -> Scan:
 
 
 def held(image: Source) -> Source:
-    """The same image, safe from whatever its owner does next, for another thread to `load`."""
+    """The same image, safe from whatever its owner does next, for another thread to `load`.
+
+    A file is copied too, as a capture loop may write each image to the same one.
+    """
     if isinstance(image, np.ndarray):
-        return image.copy()
+        return _copied(image)
     if isinstance(image, Scan):
-        return replace(image, pixels=np.array(image.pixels))
+        return replace(image, pixels=_copied(np.asarray(image.pixels)))
     if isinstance(image, Image.Image):
-        return raster.snapshot(image)
+        return pillow.snapshot(image)
+    if isinstance(image, str | os.PathLike):
+        with open_file(image) as file:
+            small = os.fstat(file.fileno()).st_size <= _LARGEST_COPY
+            return _Copy(_name(image), file.read()) if small else image
     return bytes(image) if isinstance(image, bytearray | memoryview) else image
+
+
+def _copied(array: NDArray[Any]) -> NDArray[Any]:
+    check_array(array)
+    return array.copy()
 
 
 def load_as(image: Source, width: int, height: int) -> Pixels:
@@ -102,41 +129,55 @@ def load_as(image: Source, width: int, height: int) -> Pixels:
 
 @contextmanager
 def opened(file: File) -> Iterator[list[Entry]]:
-    """A file's images, each decoded when it is called. Errors name the file."""
+    """A file's images, each decoded when it is called: in order, and by one thread at a time.
+
+    An entry that fails does not harm the others. Errors that leave the block name the file.
+    """
     if not isinstance(file, _FILE_TYPES):
         raise InputError(f"the file is a {type(file).__name__}; pass a path or the file's bytes")
-    if isinstance(file, bytes | bytearray | memoryview):
-        yield _entries(io.BytesIO(bytes(file)))
-        return
-    with open_file(Path(file)) as stream:
-        try:
-            yield _entries(stream)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
+    if isinstance(file, str | os.PathLike):
+        stream = open_file(file)
+    else:
+        stream = io.BytesIO(file.content if isinstance(file, _Copy) else bytes(file))
+    with stream, naming(_name(file)):
+        found = _entries(stream)
+        check_total(found)
+        yield [replace(entry, decode=partial(_in_eight_bits, entry)) for entry in found]
 
 
-def open_file(path: Path) -> IO[bytes]:
+def _name(file: File) -> str:
+    if isinstance(file, _Copy):
+        return file.name
+    return os.fsdecode(file) if isinstance(file, str | os.PathLike) else ""
+
+
+def _in_eight_bits(entry: Entry) -> Scan:
+    return load(entry.decode())
+
+
+def open_file(file: str | os.PathLike[str]) -> IO[bytes]:
+    name = os.fsdecode(file)
     try:
-        if stat.S_ISREG(path.stat().st_mode):  # reading a pipe or a device might never end
-            return path.open("rb")
+        if stat.S_ISREG(Path(name).stat().st_mode):  # reading a pipe or a device might never end
+            return Path(name).open("rb")
+        cause = "not a regular file; pass an image file"
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{path}: {cause}; check the path") from error
-    raise InputError(f"{path}: not a regular file; pass an image file")
+        cause = f"{excerpt(getattr(error, 'strerror', error))}; check the path"
+    if len(name) > _LONGEST_PATH or name.startswith("data:"):
+        name, cause = f"{name[:24]!r}...", "a string is a path; decode base64, and pass the bytes"
+    # Raised out here, as the system's error holds the whole string, which may be an image.
+    raise InputError(f"{excerpt(name)}: {cause}")
 
 
-def _entries(stream: IO[bytes], inside_record: bool = False) -> list[Entry]:
+def _entries(stream: IO[bytes]) -> list[Entry]:
     signature = stream.read(16)
     stream.seek(0)
     if not signature:
         raise InputError("the file is empty; copy it again")
-    if signature.startswith(wsq.SIGNATURE):
-        return [partial(wsq.decode, stream.read())]
-    if an2k.SIGNATURE.match(signature) and not inside_record:
-        return an2k.entries(stream.read(), lambda data: _entries(io.BytesIO(data), True)[0]())
-    if found := raster.entries(stream, signature):
+    if transaction.SIGNATURE.match(signature):
+        return an2k.entries(stream.read())
+    if signature.startswith(fir.SIGNATURE):
+        return fir.entries(stream.read())
+    if found := raster.entries(stream):
         return found
-    raise InputError(
-        f"the data, which starts with {signature[:8]!r}, is not PNG, BMP, TIFF, JPEG, JPEG 2000, "
-        "PGM, WSQ or ANSI/NIST; pass headerless pixels as a NumPy array, or with --raw"
-    )
+    raise InputError(foreign.describe(stream.read(foreign.SAMPLE_BYTES)))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from fpcore._core import wsq
-from fpcore.reading.arrays import eight_bit
-from fpcore.reading.scan import Scan, check_size, tagged_dpi
+from fpcore.reading.scan import Scan, check_size, tagged_resolution
 
 SIGNATURE = b"\xff\xa0"
 
@@ -17,4 +16,4 @@ def size(content: bytes) -> tuple[int, int]:
 def decode(content: bytes) -> Scan:
     check_size(*size(content))
     pixels, ppi = wsq.decode(bytes(content))
-    return Scan(eight_bit(pixels), tagged_dpi(ppi, ppi))
+    return Scan(pixels, **tagged_resolution(ppi, ppi))
