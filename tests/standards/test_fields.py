@@ -6,16 +6,20 @@ import pytest
 
 import fpcore
 from fpcore import Box, Point, Print, Reference, Result, standards
-from helpers import tagged_record, transaction
+from helpers import degrees_apart, tagged_record, transaction
 
 CORE = Point("core", 328, 319, 0.9, "upper", angle=242)
 DELTA = Point("delta", 432, 445, 0.9, "right", arms=(95, 221, 335))
 WHOLE = Box(0, 0, 800, 768)
 
 
-def result_of(*points, box=WHOLE, outline=(), dpi=500, chances=(0, 0, 1, 0, 0)):
+def result_of(*points, box=WHOLE, outline=(), dpi=500, dpi_y=0, chances=(0, 0, 1, 0, 0), **changes):
     one = Print(points, "left_loop", Reference(0, 0, 270), 1, box, outline, chances)
-    return Result(points, (one,), 800, 768, dpi, "argument", "test")
+    return Result(points, (replace(one, **changes),), 800, 768, dpi, "argument", "test", dpi_y)
+
+
+def items(result, tag):
+    return standards.to_efs(result)[tag].split("\x1f")
 
 
 def test_golden_vectors():
@@ -29,6 +33,7 @@ def test_golden_vectors():
     assert standards.to_iso(result, inclusive_length=False)[:6] == bytes.fromhex("0012 0002 000e")
     assert standards.to_efs(result) == {
         "9.300": "4064\x1f3901\x1f0\x1f0",
+        "9.301": "0\x1f180",
         "9.307": "LS",
         "9.320": "1666\x1f1621\x1f242",
         "9.321": "2195\x1f2261\x1f95\x1f221\x1f335\x1fR",
@@ -44,6 +49,7 @@ def test_none_found():
     )
     assert standards.to_efs(empty) == {
         "9.300": "4064\x1f3901\x1f0\x1f0",
+        "9.301": "0\x1f180",
         "9.307": "UC",
         "9.325": "Y",
         "9.326": "Y",
@@ -77,6 +83,49 @@ def test_efs_lengths_are_physical_and_relative_to_the_region():
     assert fields["9.307"] == "LS\x1eAU\x1fTA"
 
 
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"rotation": -36.2, "rotation_margin": 11.2}, ["-36", "12"]),
+        ({"rotation": -179.8, "rotation_margin": 400}, ["180", "180"]),
+        ({"reference": Reference(0, 0, 10)}, ["100", "180"]),
+    ],
+)
+def test_orientation_is_counter_clockwise_with_its_margin(changes, expected):
+    assert items(result_of(CORE, **changes), "9.301") == expected
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_print_is_said_to_be_turned(loop, quarters):
+    turn = int(items(fpcore.detect(np.rot90(loop, quarters)), "9.301")[0])
+    assert degrees_apart(turn, 90 * quarters) <= 40
+
+
+def test_a_radius_has_its_own_item_and_is_never_zero():
+    result = result_of(replace(CORE, angle=None, radius=0.0), replace(DELTA, radius=10))
+    assert items(result, "9.320") == ["1666", "1621", "", "1"]
+    assert items(result, "9.321")[5:] == ["R", "51"]
+
+
+def test_only_an_arch_has_a_centre_point_and_only_inside_the_image():
+    arch = {"reference_source": "arch", "reference_radius": 20, "box": Box(100, 200, 700, 700)}
+    assert items(result_of(**arch, centre=(300, 150)), "9.323") == ["0", "1016", "-254", "102"]
+    for other in ({"centre": (300, -5)}, {"reference_source": "core"}, {"part": "other"}):
+        assert "9.323" not in standards.to_efs(result_of(**arch | other))
+
+
+def test_pixels_that_are_not_square_give_the_same_record():
+    def taller(angle):
+        return np.degrees(np.arctan2(2 * np.sin(np.radians(angle)), np.cos(np.radians(angle))))
+
+    core = replace(CORE, y=638, angle=taller(242), radius=20)
+    delta = replace(DELTA, y=890, arms=tuple(map(taller, DELTA.arms)))
+    tall = result_of(core, delta, box=Box(0, 0, 800, 1536), dpi_y=1000, rotation=taller(120) - 90)
+    square = result_of(replace(CORE, radius=10), DELTA, rotation=30)
+    assert standards.to_efs(tall) == standards.to_efs(square)
+    assert standards.to_iso(tall)[-3:] == standards.to_iso(square)[-3:]
+
+
 def test_efs_fields_of_each_print_read_back_with_nistitl(loop, whorl):
     result = fpcore.detect(np.hstack([loop, whorl]))
     assert standards.to_efs(result) == standards.to_efs(result, result.prints[0])
@@ -91,7 +140,7 @@ def test_efs_fields_of_each_print_read_back_with_nistitl(loop, whorl):
         assert (*vertices.min(axis=0), *vertices.max(axis=0)) == pytest.approx(
             (0, 0, width, height), abs=6
         )
-        for point, (x, y, angle) in zip(one.cores, message[1][320].value, strict=True):
+        for point, (x, y, angle, *_) in zip(one.cores, message[1][320].value, strict=True):
             read = ((int(x) + left) / 5.08, (int(y) + top) / 5.08, int(angle))
             assert read == pytest.approx((point.x, point.y, point.angle), abs=0.51)
         assert len(message[1][321].value) == len(one.deltas)
