@@ -4,7 +4,7 @@ from PIL import Image
 
 import fpcore
 from fpcore.training.synthesis.fingers import synthesise
-from helpers import at_dpi, degrees_apart, position
+from helpers import assert_same_points, at_dpi, degrees_apart, position
 
 
 def turned(pixels, angle):
@@ -29,13 +29,32 @@ def test_an_aligned_print_has_its_reference_in_the_middle_pointing_down(loop, an
     )
 
 
-@pytest.mark.parametrize("dpi", [500, 1000, 1600])
+def at_resolutions(pixels, across, down):
+    size = round(pixels.shape[1] * across / 500), round(pixels.shape[0] * down / 500)
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.LANCZOS))
+
+
+@pytest.mark.parametrize("dpi", [(600, 1200), (1000, 500)])
+def test_unequal_resolutions_align_to_the_same_picture(loop, dpi):
+    square = turned(loop, 40)
+    image = at_resolutions(square, *dpi)
+    result = fpcore.detect(image, dpi)
+    aligned, transform = fpcore.align(image, result)
+    assert transform.apply(result.reference) == pytest.approx([255.5, 255.5, 270])
+    expected = fpcore.detect(fpcore.align(square, fpcore.detect(square, 500)).image, 500)
+    assert_same_points(fpcore.detect(aligned, 500).points, expected.points, px=6)
+    (delta,) = result.deltas
+    arms = transform.apply([(delta.x, delta.y, arm) for arm in delta.arms])[:, 2]
+    assert max(map(degrees_apart, arms, expected.deltas[0].arms)) < 10
+
+
+@pytest.mark.parametrize("dpi", [(500, 500), (1000, 1000), (1600, 1600), (600, 1200)])
 def test_the_transform_moves_points_exactly_as_it_moves_pixels(loop, dpi):
-    image = at_dpi(loop, dpi)
+    image = at_resolutions(turned(loop, 30), *dpi)
     result = fpcore.detect(image, dpi)
     y, x = np.indices(image.shape)
-    spot = np.array([0.3 * image.shape[1], 0.6 * image.shape[0]])
-    dot = 255 * np.exp(-((x - spot[0]) ** 2 + (y - spot[1]) ** 2) / (dpi / 100) ** 2)
+    spot = np.array([0.4 * image.shape[1], 0.6 * image.shape[0]])
+    dot = 255 * np.exp(-((x - spot[0]) ** 2 + (y - spot[1]) ** 2) / (max(dpi) / 100) ** 2)
     aligned, transform = fpcore.align(dot, result)
     centre = [np.average(axis, weights=aligned) for axis in np.indices(aligned.shape)[::-1]]
     assert centre == pytest.approx(transform.apply(spot), abs=0.1)

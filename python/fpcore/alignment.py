@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,40 +11,50 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from fpcore import reading
-from fpcore.errors import InputError
+from fpcore.errors import InputError, excerpt
 from fpcore.pipeline import parts
 from fpcore.pipeline.conventions import DPI
-from fpcore.pipeline.coordinates import degrees, direction
+from fpcore.pipeline.coordinates import HALF, direction
 from fpcore.reading.scan import Pixels, check_size
 from fpcore.results import Print, Result
 
 
 @dataclass(frozen=True)
 class Transform:
-    """A turn, a scale and a shift: a position x + iy goes to `factor * position + shift`."""
+    """A position z = x + iy goes to `factor * z + shift + stretch * z.conjugate()`.
+
+    `stretch` is zero unless the resolutions across and down differ.
+    """
 
     factor: complex
     shift: complex
+    stretch: complex = 0
 
     @property
     def matrix(self) -> NDArray[np.float64]:
         """The same map as a 2 x 3 affine matrix, as OpenCV's `warpAffine` takes it."""
-        columns = np.array([self.factor, 1j * self.factor, self.shift])
+        columns = np.array(
+            [self.factor + self.stretch, 1j * (self.factor - self.stretch), self.shift]
+        )
         return np.stack([columns.real, columns.imag])
 
     @property
     def inverse(self) -> Transform:
-        return Transform(1 / self.factor, -self.shift / self.factor)
+        area = abs(self.factor) ** 2 - abs(self.stretch) ** 2
+        back = Transform(self.factor.conjugate() / area, 0, -self.stretch / area)
+        return replace(back, shift=-back(self.shift))
 
     def __call__(self, at: complex) -> complex:
-        return self.factor * at + self.shift
+        return self.factor * at + self.shift + self.stretch * at.conjugate()
 
     def apply(self, points: ArrayLike) -> NDArray[np.float64]:
         """Maps one or many (x, y), or (x, y, angle in degrees) as minutiae are."""
         try:
             result: NDArray[Any] = np.array(points, np.float64)
         except (TypeError, ValueError) as error:
-            raise InputError(f"points must be rows of (x, y) or (x, y, angle): {error}") from error
+            raise InputError(
+                f"points must be rows of (x, y) or (x, y, angle): {excerpt(error)}"
+            ) from error
         if result.size == 0:
             return result
         if result.ndim == 0 or result.shape[-1] not in (2, 3):
@@ -52,7 +62,9 @@ class Transform:
                 f"points have shape {result.shape}; pass rows of (x, y) or (x, y, angle)"
             )
         result[..., :2] = result[..., :2] @ self.matrix[:, :2].T + self.matrix[:, 2]
-        result[..., 2:] = (result[..., 2:] + degrees(self.factor)) % 360
+        heading = np.exp(-1j * np.radians(result[..., 2:]))
+        turned = self.factor * heading + self.stretch * heading.conjugate()
+        result[..., 2:] = (360 - np.angle(turned, deg=True)) % 360
         return result
 
 
@@ -72,36 +84,47 @@ def align(
     if chosen is None:
         raise InputError("the result has no print to align; check result.reference first")
     if not isinstance(size, Integral):
-        raise InputError(f"size is {size!r}; pass a whole number of pixels")
-    check_size(size, size, "the aligned image")
+        raise InputError(f"size is {excerpt(repr(size))}; pass a whole number of pixels")
     x, y, angle = chosen.reference
-    factor = 1j / direction(angle) * DPI / result.dpi
-    transform = Transform(factor, (size - 1) / 2 * (1 + 1j) - factor * complex(x, y))
-    return Aligned(_warped(pixels, transform, size), transform)
+    return _upright(pixels, result, complex(x, y), direction(angle), (size, size))
 
 
-def _warped(pixels: Pixels, transform: Transform, size: int) -> Pixels:
-    back = transform.inverse
-    # Only the part that shows is kept, and a finer scan is first averaged down, against aliasing.
-    centre, reach = (
-        back.factor * size / 2 * (1 + 1j) + back.shift,
-        abs(back.factor) * (0.71 * size + 4),
-    )
-    left, top = (max(int(value - reach), 0) for value in (centre.real, centre.imag))
-    part = pixels[top : int(centre.imag + reach) + 1, left : int(centre.real + reach) + 1]
-    shrink = max(int(abs(back.factor) + 0.25), 1)
+def _to_500_dpi(result: Result) -> Transform:
+    across, down = DPI / result.dpi, DPI / result.dpi_y
+    return Transform((across + down) / 2, 0, (across - down) / 2)
+
+
+def _upright(
+    pixels: Pixels, result: Result, centre: complex, down: complex, size: tuple[int, int]
+) -> Aligned:
+    check_size(*size, "the aligned image")
+    scale = _to_500_dpi(result)
+    turn = 1j * abs(scale(down)) / scale(down)
+    shift = complex(*size) / 2 - HALF - turn * scale(centre)
+    transform = Transform(turn * scale.factor, shift, turn * scale.stretch)
+    # A finer scan is first averaged down, against aliasing.
+    across, along = (max(int(dpi / DPI + 0.25), 1) for dpi in (result.dpi, result.dpi_y))
+    return Aligned(_warped(pixels, transform.inverse, size, (across, along)), transform)
+
+
+def _warped(
+    pixels: Pixels, back: Transform, size: tuple[int, int], shrink: tuple[int, int]
+) -> Pixels:
+    # Only the part that shows is kept.
+    shown = back.apply([(x, y) for x in (-4, size[0] + 4) for y in (-4, size[1] + 4)])
+    first, last = np.clip([shown.min(0), shown.max(0)], 0, np.subtract(pixels.shape[::-1], 1))
+    (left, top), (right, bottom) = first.astype(int), last.astype(int) + 1
+    part = pixels[top:bottom, left:right]
     # Pillow measures from the corner of a pixel, not its centre.
-    half = 0.5 + 0.5j
-    shift = back.shift + half - back.factor * half - complex(left, top)
-    matrix = Transform(back.factor / shrink, shift / shrink).matrix
+    matrix = replace(back, shift=back(-HALF) + HALF - complex(left, top)).matrix
     edge = np.concatenate([part[0], part[-1], part[:, 0], part[:, -1]])
     upright = (
         Image.fromarray(part)
         .reduce(shrink)
         .transform(
-            (size, size),
+            size,
             Image.Transform.AFFINE,
-            tuple(matrix.ravel().tolist()),
+            tuple((matrix.T / shrink).T.ravel().tolist()),
             Image.Resampling.BILINEAR,
             fillcolor=int(np.median(edge)),
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -29,7 +30,9 @@ def draw(image: reading.Source, found: Result | Area) -> Image.Image:
     height, width = found.mask.shape if isinstance(found, Area) else (found.height, found.width)
     picture = Image.fromarray(reading.load_as(image, width, height)).convert("RGB")
     # Marks keep their size on the finger, unless the image is so large that it is seen reduced.
-    pen = _Pen(picture, max(found.dpi / DPI, max(width, height) / 1100, 0.6))
+    pen = _Pen(
+        picture, max(math.sqrt(found.dpi * found.dpi_y) / DPI, max(width, height) / 1100, 0.6)
+    )
     if isinstance(found, Area):
         picture.paste(_TINT, mask=Image.fromarray(found.mask * np.uint8(70)))
         for region in found.regions:
