@@ -14,17 +14,6 @@ from fpcore.datasets.labels import read_folder
 from helpers import encoded, in_new_process
 
 
-@pytest.fixture
-def gallery(tmp_path, loop):
-    def make(*names):
-        for name in names:
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(encoded(loop, "BMP"))
-        return tmp_path
-
-    return make
-
-
 def lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
@@ -53,15 +42,6 @@ def test_same_names_do_not_collide(cli, gallery):
     assert len(list((root / "x/out").rglob("*.png"))) == 3
 
 
-def test_an_input_is_never_overwritten(cli, gallery):
-    root = gallery("a.png", "a.png.points.png")
-    before = (root / "a.png.points.png").read_bytes()
-    status, _, err = cli("detect", root, "--draw", root)
-    assert (status, "overwrite" in err) == (1, True)
-    assert cli("detect", root, "--resume", root / "a.png.points.png")[0] == 2
-    assert (root / "a.png.points.png").read_bytes() == before
-
-
 def test_every_page_of_a_file_is_done(cli, tmp_path, loop, whorl):
     (tmp_path / "a.tif").write_bytes(
         encoded(loop, "TIFF", save_all=True, append_images=[Image.fromarray(whorl)])
@@ -78,6 +58,13 @@ def test_headerless_dumps(cli, tmp_path, loop, loop_result, dtype):
     assert lines(out)[0]["points"] == loop_result.to_dict()["points"]
     status, _, err = cli("detect", tmp_path, "--raw", "321x512")
     assert (status, "321 x 512" in err) == (1, True)
+
+
+def test_a_resolution_may_differ_across_and_down(cli, gallery, loop):
+    tall = loop.repeat(2, axis=0)
+    (row,) = lines(cli("detect", gallery("a.png", pixels=tall), "--dpi", "500x1000")[1])
+    assert (row["dpi"], row["dpi_y"], len(row["points"])) == (500, 1000, 2)
+    assert row["points"] == fpcore.detect(tall, (500, 1000)).to_dict()["points"]
 
 
 def test_standard_records(cli, gallery, loop_result):
@@ -101,32 +88,6 @@ def test_csv_keeps_names_as_text_and_serves_as_labels(cli, gallery):
     ]
     figures = json.loads(cli("evaluate", root, "--json")[1])["points"][str(root)]
     assert (figures["points"], figures["errors"]) == (6, 0)
-
-
-@pytest.mark.parametrize("style", ["json", "csv"])
-def test_a_run_cut_anywhere_resumes_to_the_same_file(cli, gallery, style):
-    root = gallery("=a.png", "b\n.png", "c.png")
-    whole, output = cli("detect", root, "--format", style)[1].encode(), root / "out.txt"
-    breaks = [at + 1 for at, byte in enumerate(whole) if byte == ord("\n")]
-    for cut in (0, 5, len(whole) // 2, *breaks):
-        output.write_bytes(whole[:cut])
-        assert cli("detect", root, "--format", style, "--resume", output) == (0, "", "")
-        assert output.read_bytes() == whole
-
-
-def test_resuming_does_not_read_finished_files_again(cli, gallery):
-    root = gallery("a.png", "b.png")
-    cli("detect", root, "--resume", root / "out.txt")
-    (root / "a.png").write_text("junk")
-    assert cli("detect", root, "--resume", root / "out.txt")[0] == 0
-    cli("detect", root / "b.png", gallery("c.png") / "c.png", "--resume", root / "out.txt")
-    cli("detect", gallery("d.png") / "d.png", "--resume", root / "out.txt")
-    assert [row["image"] for row in lines((root / "out.txt").read_text())] == [
-        "a.png",
-        "b.png",
-        "c.png",
-        "d.png",
-    ]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

@@ -135,9 +135,9 @@ def test_a_batch_resumes(cli, tmp_path, monkeypatch, name, prefix):
     whole, output = STORED / "batches" / name, tmp_path / name
     shutil.copy(whole.with_name(prefix + name), output)
     begun = output.read_bytes()
-    kept = begun[: begun.index(b"b.png" if prefix else b"sub/")].rpartition(b"\n")[0]
+    kept = begun.rpartition(b"\n")[0]
     for _ in range(2):
         status, out, _ = cli(*COMMANDS[name], STORED / "gallery", "--resume", output)
         assert (status, out) == (0, "")
-        assert prefix or output.read_bytes().startswith(kept)
+        assert output.read_bytes().startswith(kept)
         assert images_in(output) == images_in(whole)

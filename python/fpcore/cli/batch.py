@@ -3,114 +3,179 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
-
+from fpcore import reading
 from fpcore.cli import common, inputs
-from fpcore.cli.lines import Lines, Row
-from fpcore.errors import InputError
+from fpcore.cli.inputs import File
+from fpcore.cli.lines import Form, Row
+from fpcore.cli.pictures import Album, Picture, Taken
+from fpcore.cli.resume import Resumed
+from fpcore.detector import Detector
+from fpcore.errors import InputError, excerpt
 from fpcore.inference import parallel
 from fpcore.inference.selfcheck import SAMPLES
-from fpcore.reading.scan import Scan, checked_dpi
+from fpcore.reading.scan import Scan, checked_resolution
+
+# The options that change no result and no picture.
+_FREE = {"run", "inputs", "sample", "resume", "overwrite", "jobs", "device"}
+# What a record says of its image.
+_CLAIMS = ("position", "record_type", "idc", "impression")
 
 
 class Outcome(NamedTuple):
-    """What one image gave: its rows of output, and its pictures by kind."""
+    """What one image gave."""
 
     rows: list[Row]
-    pictures: Mapping[str, Image.Image]
+    pictures: Sequence[Picture]
+
+
+Job = Callable[[Scan], Outcome]
+# A file's rows, and its errors with their page.
+Done = tuple[list[Row], list[tuple[int | None, Exception]]]
 
 
 def _size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)[xX](\d+)", text)
     if match is None:
-        raise argparse.ArgumentTypeError(f"write WIDTHxHEIGHT, such as 388x374, not {text!r}")
+        raise argparse.ArgumentTypeError(
+            f"write WIDTHxHEIGHT, such as 388x374, not {excerpt(text)}"
+        )
     return int(match[1]), int(match[2])
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="*", type=Path, metavar="FILE_OR_FOLDER")
     parser.add_argument("--sample", action="store_true", help="use the bundled synthetic print")
-    parser.add_argument(
-        "--dpi", type=float, help="the resolution (default: from the file or the ridges)"
-    )
+    common.add_dpi(parser)
     parser.add_argument(
         "--raw", type=_size, metavar="WxH", help="the files are headerless 8 or 16 bit grey"
     )
     parser.add_argument(
         "--resume", type=Path, metavar="FILE", help="append to FILE, skipping the images in it"
     )
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace pictures made from other images too"
+    )
     common.add_jobs(parser)
 
 
 def run(
     options: common.Options,
-    job: Callable[[Scan], Outcome],
-    pictures: Path | None,
-    columns: tuple[str, ...] | None = None,
+    detector: Detector,
+    job: Job,
+    form: Form,
+    folders: Sequence[Path | None],
 ) -> int:
-    """Writes JSON Lines, or CSV with the given columns."""
+    """`folders` are where the job's pictures go."""
     if not options.inputs and not options.sample:
         raise InputError("no input; name files or folders, or pass --sample")
     if options.dpi is not None:
-        checked_dpi(options.dpi)
-    jobs = parallel.job_count(options.jobs)
-    files = inputs.find(
-        options.inputs + [SAMPLES["whorl"]] * options.sample, bool(options.raw), pictures
-    )
-    protected = {os.path.realpath(file.path) for file in files} if pictures else set()
-    if pictures:
-        pictures.mkdir(parents=True, exist_ok=True)
-
-    def work(file: inputs.File) -> list[Row] | str:
-        rows: list[Row] = []
-        try:
-            for page, scan in inputs.scans(file, options.raw):
-                outcome = job(scan)
-                source = {"image": file.name, "page": page, "position": scan.position}
-                rows += [source | row for row in outcome.rows]
-                for kind, picture in outcome.pictures.items():
-                    assert pictures is not None
-                    name = f"{file.name}.{page}" if page else file.name
-                    _save(picture, pictures / f"{name}.{kind}.png", protected)
-        except (InputError, OSError, MemoryError) as error:
-            return (
-                str(error)
-                if str(error).startswith(str(Path(file.path)))
-                else f"{file.path}: {error}"
-            )
-        return rows
-
-    failures = 0
-    with closing(Lines(options.resume, columns, {file.name for file in files})) as lines:
-        files = [file for file in files if file.name not in lines.done]
-        progress = _Progress(len(files))
+        checked_resolution(options.dpi)
+    jobs, outs = parallel.job_count(options.jobs), [folder for folder in folders if folder]
+    suffixes = inputs.RAW_SUFFIXES if options.raw else reading.SUFFIXES
+    found = inputs.find(options.inputs + [SAMPLES["whorl"]] * options.sample, suffixes, outs)
+    album = Album(outs, found, options.overwrite)
+    work, failures = partial(_work, job, options.raw, album), 0
+    with closing(_output(options, detector, form, album.inputs, work)) as output:
+        for folder in outs:
+            folder.mkdir(parents=True, exist_ok=True)
+        files, progress = output.pending, _Progress(len(output.pending))
         with closing(parallel.in_order(work, files, jobs)) as outcomes:
-            for outcome in outcomes:
-                if isinstance(outcome, str):
-                    failures += 1
-                    progress.say(f"fpcore: {outcome}")
-                else:
-                    lines.write(outcome)
+            for file, (rows, errors) in zip(files, outcomes, strict=True):
+                output.write(file, rows, not errors)
+                failures += bool(errors)
+                for page, error in errors:
+                    progress.say(f"fpcore: {_message(file, page, error)}")
                 progress.advance()
         progress.say(f"fpcore: {failures} of {len(files)} files failed" if failures else "")
     return 1 if failures else 0
 
 
-def _save(picture: Image.Image, path: Path, protected: set[str]) -> None:
-    if os.path.realpath(path) in protected:
-        raise InputError(f"its picture would overwrite the input {path}; choose another folder")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)  # never writes through a link
-    picture.save(path, compress_level=1)
+def _work(
+    job: Job, raw: tuple[int, int] | None, album: Album, file: File, dry: bool = False
+) -> Done:
+    """The rows of a file's sound images, and what is wrong with the others."""
+    rows: list[Row] = []
+    errors: list[tuple[int | None, Exception]] = []
+    failures = InputError, OSError, MemoryError
+    try:
+        for page, scan in inputs.scans(file, raw):
+            if isinstance(scan, InputError):
+                errors.append((None, scan))
+                continue
+            try:
+                outcome = job(scan)
+                name = f"{file.name}.{page}" if page else file.name
+                album.save(name, scan.pixels, outcome.pictures, dry)
+            except failures as error:
+                errors.append((page, error))
+                continue
+            source = {
+                "image": file.name,
+                "page": page,
+                **{name: getattr(scan, name) for name in _CLAIMS},
+            }
+            rows += [source | row for row in outcome.rows]
+    except failures as error:
+        errors.append((None, error))
+    return rows, errors
+
+
+def _message(file: File, page: int | None, error: Exception) -> str:
+    text = str(error) or "there is not enough memory"
+    if text.startswith((excerpt(file.path), excerpt(Path(file.path)))):
+        return text
+    return f"{excerpt(file.path)}: {f'page {page}: ' if page else ''}{text}"
+
+
+class _Printed:
+    def __init__(self, form: Form, files: Sequence[File]) -> None:
+        self._form, self.pending = form, files
+        sys.stdout.buffer.write(form.header)
+
+    def write(self, file: File, rows: Sequence[Row], whole: bool) -> None:
+        sys.stdout.buffer.write(b"".join(map(self._form.encoded, rows)))
+        sys.stdout.buffer.flush()
+
+    def close(self) -> None:
+        pass
+
+
+def _output(
+    options: common.Options,
+    detector: Detector,
+    form: Form,
+    files: Sequence[File],
+    work: Callable[[File, bool], Done],
+) -> _Printed | Resumed:
+    if options.resume is None:
+        return _Printed(form, files)
+    home = options.resume.resolve().parent
+
+    def plain(value: object) -> object:
+        if not isinstance(value, Path):
+            return value
+        path = value.resolve()
+        return (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
+
+    def redo(file: File) -> list[Row]:
+        rows, errors = work(file, True)
+        for _, error in errors:
+            if isinstance(error, Taken):
+                raise error
+        return rows
+
+    given = vars(options) | {"model": detector.model_version, "threshold": detector.threshold}
+    settings = {name: plain(value) for name, value in given.items() if value and name not in _FREE}
+    return Resumed(options.resume, form, settings, files, redo, not options.model)
 
 
 class _Progress:

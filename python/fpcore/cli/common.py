@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fpcore.detector import Detector
+from fpcore.errors import excerpt
 
 Commands = Any  # argparse keeps the type of its subparsers private
 Options = argparse.Namespace
@@ -22,7 +23,7 @@ def command(
     parser: argparse.ArgumentParser = commands.add_parser(
         name, help=run.__doc__, description=run.__doc__
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(command=name, run=run)
     return parser
 
 
@@ -43,6 +44,22 @@ def add_detector(parser: argparse.ArgumentParser, with_threshold: bool = True) -
     parser.set_defaults(threshold=None)
     if with_threshold:
         parser.add_argument("--threshold", type=float, help="the least score of a reported point")
+
+
+def _resolution(text: str) -> float | tuple[float, float]:
+    try:
+        across, *down = map(float, text.lower().split("x", 1))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write 500, or 600x1200, not {excerpt(text)}") from None
+    return (across, down[0]) if down and down[0] != across else across
+
+
+def add_dpi(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dpi",
+        type=_resolution,
+        help="the resolution, or ACROSSxDOWN (default: from the file or the ridges)",
+    )
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import struct
 from pathlib import Path
 
 from fpcore import standards
 from fpcore.cli import batch, common
-from fpcore.cli.lines import Row
+from fpcore.cli.lines import Form, Row, xy
+from fpcore.cli.pictures import Picture
 from fpcore.datasets.labels import POINT_COLUMNS, Label, point_row
 from fpcore.drawing import draw
+from fpcore.pipeline.conventions import DPI
 from fpcore.reading.scan import Scan
 from fpcore.results import Result
 
@@ -17,7 +20,28 @@ _RECORDS = {
     "incits": lambda result, one: standards.to_incits(result, one).hex(),
     "efs": standards.to_efs,
 }
-_CSV_COLUMNS = (*POINT_COLUMNS, "score", "print", "page")
+
+
+def _first_core(record: str) -> list[complex]:
+    """ISO and INCITS both keep the number of cores in the seventh byte, and then the first."""
+    count, x, y = struct.unpack(">BHH", bytes.fromhex(record)[6:11].ljust(5, b"\0"))
+    return [complex(x & 0x3FFF, y)] if count & 0xF else []
+
+
+def _efs_core(fields: dict[str, str]) -> list[complex]:
+    """In pixels at 500 dpi."""
+    left, top = map(int, fields["9.300"].split("\x1f")[2:4])
+    x, y = map(int, fields["9.320"].split("\x1f")[:2])
+    return [complex(left + x, top + y) * DPI / 2540]
+
+
+_FORMS = {
+    "json": Form("points", locate=lambda row: [at for point in row["points"] for at in xy(point)]),
+    "csv": Form(columns=(*POINT_COLUMNS, "score", "print", "page")),
+    "iso": Form("iso", locate=lambda row: _first_core(row["iso"][0])),
+    "incits": Form("incits", locate=lambda row: _first_core(row["incits"][0])),
+    "efs": Form("efs", locate=lambda row: _efs_core(row["efs"][0])),
+}
 
 
 def register(commands: common.Commands) -> None:
@@ -28,7 +52,7 @@ def register(commands: common.Commands) -> None:
     )
     parser.add_argument(
         "--format",
-        choices=("json", "csv", *_RECORDS),
+        choices=_FORMS,
         default="json",
         help="a JSON line an image (default), a CSV row a point, or a standard record a print",
     )
@@ -41,10 +65,10 @@ def run(options: common.Options) -> int:
 
     def job(scan: Scan) -> batch.Outcome:
         result = detector.detect(scan, options.dpi)
-        pictures = {"points": draw(scan, result)} if options.draw else {}
+        pictures = [Picture(options.draw, "points", draw(scan, result))] if options.draw else []
         return batch.Outcome(_rows(result, options.format), pictures)
 
-    return batch.run(options, job, options.draw, _CSV_COLUMNS if options.format == "csv" else None)
+    return batch.run(options, detector, job, _FORMS[options.format], [options.draw])
 
 
 def _rows(result: Result, style: str) -> list[Row]:

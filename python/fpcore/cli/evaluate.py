@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fpcore.cli import common
+from fpcore.cli import common, inputs
 from fpcore.inference import parallel
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def run(options: common.Options) -> None:
     jobs = parallel.job_count(options.jobs)
     extras = [name for name in _EXTRAS if getattr(options, name)]
     outcomes = evaluation.observe_folders(
-        common.detector(options), options.folders, options.method, extras, jobs
+        common.detector(options), inputs.expanded(options.folders), options.method, extras, jobs
     )
     figures: dict[str, evaluation.Figures] = {}
     for folder, own in outcomes.items():

@@ -1,90 +1,111 @@
-"""A batch's output: JSON Lines or CSV, written one whole file's rows at a time."""
+"""The form of a batch's output, JSON Lines or CSV: how it is written, and read back."""
 
 from __future__ import annotations
 
+import codecs
 import csv
-import io
 import json
-import sys
-from collections.abc import Container, Sequence
-from pathlib import Path
-from typing import IO, Any
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from fpcore.datasets.tables import as_text, from_text
-from fpcore.errors import InputError
+from fpcore.datasets.tables import as_text, csv_line, from_text
 
 Row = dict[str, Any]
 
+_OPEN_NAME = re.compile(rb'"(?:[^"]|"")*+')
+_NAME = re.compile(r'(?:"((?:[^"]|"")*+)"|([^",][^,]*)),')
+_LONGEST_NAME = 8192
 
-class Lines:
-    """Writes to stdout, or goes on with the file `resume`, whose images are then in `done`."""
 
-    def __init__(
-        self, resume: Path | None, columns: Sequence[str] | None, inputs: Container[str]
-    ) -> None:
-        self._columns, self._own = columns, resume is not None
-        self._header = (",".join(columns) + "\n").encode() if columns else b""
-        self.done: set[str] = set()
-        self._stream: IO[bytes] = resume.open("a+b") if resume else sys.stdout.buffer
+class Record(NamedTuple):
+    """A row as it stands in a file, from `line` on. `row` is None if it is not one of ours."""
+
+    line: int
+    text: bytes
+    row: Row | None
+
+
+def xy(row: Row) -> list[complex]:
+    return [complex(float(row["x"]), float(row["y"]))]
+
+
+@dataclass(frozen=True)
+class Form:
+    """CSV with `columns`, from `image` to `page`; or else JSON lines, which all have `key`.
+
+    `locate` gives the positions in a row, by which it can be told from another image's.
+    """
+
+    key: str = ""
+    columns: Sequence[str] = ()
+    locate: Callable[[Row], list[complex]] = xy
+
+    @property
+    def header(self) -> bytes:
+        return csv_line(self.columns).encode() if self.columns else b""
+
+    def encoded(self, row: Row) -> bytes:
+        if not self.columns:
+            return json.dumps(row).encode() + b"\n"
+        cells = as_text(row["image"]), *map(row.get, self.columns[1:])
+        return csv_line(cells).encode(errors="surrogateescape")
+
+    def spots(self, row: Row) -> list[complex]:
         try:
-            kept = self._recover(resume, inputs) if resume else 0
-        except InputError:
-            self.close()
-            raise
-        if not kept:
-            self._put(self._header)
+            return self.locate(row)
+        except (ValueError, LookupError, TypeError):  # edited since
+            return []
 
-    def write(self, rows: Sequence[Row]) -> None:
-        if self._columns is None:
-            text = "".join(json.dumps(row) + "\n" for row in rows)
-        else:
-            table = io.StringIO()
-            writer = csv.DictWriter(
-                table, self._columns, extrasaction="ignore", lineterminator="\n"
-            )
-            writer.writerows(row | {"image": as_text(row["image"])} for row in rows)
-            text = table.getvalue()
-        self._put(text.encode(errors="surrogateescape"))
+    def is_header(self, line: bytes) -> bool:
+        return line.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n") == self.header
 
-    def close(self) -> None:
-        if self._own:
-            self._stream.close()
+    def is_cut(self, text: bytes, names: Iterable[str]) -> bool:
+        """Whether the text is the start of a row of one of these images."""
+        if text.endswith(b"}") and text.count(b"{") == text.count(b"}"):
+            return False
+        for name in names:
+            if self.columns:
+                opening = csv_line([as_text(name), ""])[:-1].encode(errors="surrogateescape")
+            else:
+                opening = self.encoded({"image": name, "page": 0}).removesuffix(b"0}\n")
+            if opening.startswith(text) or (
+                text.startswith(opening) and b"\n" not in text[len(opening) :]
+            ):
+                return True
+        return False
 
-    def _put(self, content: bytes) -> None:
-        self._stream.write(content)
-        self._stream.flush()
+    def records(self, lines: Iterable[bytes]) -> Iterator[Record]:
+        """From the lines below the header. Only a quoted name goes on over a line's end."""
+        text, first = b"", 1 + bool(self.columns)
+        for line in lines:
+            text += line
+            if self.columns and len(text) < _LONGEST_NAME and _OPEN_NAME.fullmatch(text):
+                continue
+            if text.strip():
+                yield Record(first, text, self._row(text))
+            text, first = b"", first + text.count(b"\n")
+        if text:
+            yield Record(first, text, None)
 
-    def _recover(self, path: Path, inputs: Container[str]) -> int:
-        """Returns how many bytes are kept.
+    def _row(self, text: bytes) -> Row | None:
+        try:
+            if self.columns:
+                return self._cells(text.decode(errors="surrogateescape"))
+            row: Row = json.loads(text)
+            ours = {"page", "position", self.key} <= row.keys() and isinstance(row["image"], str)
+        except (ValueError, LookupError, AttributeError, RecursionError, csv.Error):
+            return None
+        return row if ours else None
 
-        A kill may have cut the last image's rows short, so it is done again if it is an input.
-        """
-        foreign = InputError(
-            f"{path} is not this command's output in this format; choose another file"
-        )
-        self._stream.seek(0)
-        opening = self._header or b'{"image": '
-        if not opening.startswith(self._stream.read(len(opening))):
-            raise foreign
-        kept = end = self._stream.seek(len(self._header))
-        last, record = None, b""
-        for line in self._stream:
-            record += line
-            if not record.endswith(b"\n") or (self._columns and record.count(b'"') % 2):
-                continue  # cut short, or a name with a line break in it
-            try:
-                name = self._name(record.decode(errors="surrogateescape"))
-            except (ValueError, LookupError, TypeError, csv.Error) as error:
-                raise foreign from error
-            if name != last:
-                self.done.update([] if last is None else [last])
-                last, kept = name, end
-            end, record = end + len(record), b""
-        kept = 0 if last is None else kept if last in inputs else end
-        self._stream.truncate(kept)
-        return kept
-
-    def _name(self, record: str) -> str:
-        if self._columns:
-            return from_text(next(csv.reader([record]))[0])
-        return str(json.loads(record)["image"])
+    def _cells(self, text: str) -> Row | None:
+        if (match := _NAME.match(text)) is None:
+            return None
+        name = from_text(match[2] or match[1].replace('""', '"'))
+        cells = [name, *next(csv.reader([text[match.end() :]]))]
+        # A stray quote before a name runs on to the next quote, over whole rows.
+        swallowed = "\n" in name and name.count(",") >= len(self.columns) - 1
+        if swallowed or len(cells) < len(self.columns):
+            return None
+        return dict(zip(self.columns, cells, strict=False))

@@ -15,7 +15,7 @@ _NO_MASKS = (".overlay.png", ".blanked.png")
 
 
 def images_below(
-    folder: str | Path, suffixes: frozenset[str] = reading.SUFFIXES, skipped: Path | None = None
+    folder: str | Path, suffixes: frozenset[str] = reading.SUFFIXES, skipped: Collection[Path] = ()
 ) -> Iterator[str]:
     """Paths from the folder, in order. Links to folders are not followed: they can form loops."""
     with os.scandir(folder) as listing:
@@ -24,7 +24,7 @@ def images_below(
         if not entry.is_dir(follow_symlinks=False):
             if reading.is_image_name(entry.name, suffixes):
                 yield entry.name
-        elif not entry.name.startswith(".") and Path(entry.path).resolve() != skipped:
+        elif not entry.name.startswith(".") and Path(entry.path).resolve() not in skipped:
             yield from (f"{entry.name}/{n}" for n in images_below(entry.path, suffixes, skipped))
 
 
