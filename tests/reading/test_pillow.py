@@ -1,11 +1,14 @@
 """Pillow's traps, in files and in the PIL images that callers open themselves."""
 
 import io
+import struct
 import threading
+import zlib
+from functools import partial
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFile, ImageSequence, TiffImagePlugin
+from PIL import Image, ImageFile, ImageSequence, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 import fpcore
@@ -95,6 +98,35 @@ def test_a_deep_tiff_in_which_zero_is_white(read, compression):
     black_is_zero = bytes.fromhex("0601 0300 01000000 01")
     (found,) = read(content.replace(black_is_zero, black_is_zero[:-1] + b"\0"))
     np.testing.assert_array_equal(found.pixels, PIXELS)
+
+
+def deep_colour_png(pixels):
+    header = struct.pack(">IIBBBBB", *pixels.shape[1::-1], 16, 2, 0, 0, 0)
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    file = io.BytesIO()
+    for name, data in ((b"IHDR", header), (b"IDAT", zlib.compress(rows)), (b"IEND", b"")):
+        PngImagePlugin.putchunk(file, name, data)
+    return b"\x89PNG\r\n\x1a\n" + file.getvalue()
+
+
+def deep_colour_tiff(pixels, order, deflate):
+    data = pixels.astype(order + "u2").tobytes()
+    data = zlib.compress(data) if deflate else data
+    tags = {256: pixels.shape[1], 257: len(pixels), 258: 16, 259: 8 if deflate else 1, 262: 2}
+    tags |= {273: 110, 277: 3, 279: len(data)}
+    listed = b"".join(struct.pack(order + "HHIHxx", tag, 3, 1, v) for tag, v in tags.items())
+    start = (b"II" if order == "<" else b"MM") + struct.pack(order + "HIH", 42, 8, len(tags))
+    return start + listed + bytes(4) + data
+
+
+@pytest.mark.parametrize(
+    "write",
+    [deep_colour_png]
+    + [partial(deep_colour_tiff, order=o, deflate=d) for o in "<>" for d in (False, True)],
+)
+def test_deep_colour_keeps_its_low_bits(write):
+    colour = np.dstack(FRAMES)
+    np.testing.assert_allclose(reading.load(write(colour * np.uint16(4))).pixels, colour, atol=1)
 
 
 @both_ways

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,6 +96,27 @@ def snapshot(image: Image.Image, upright: bool = True) -> Scan:
         if image.mode in _DEEP_MODES and tiff.get(Tag.PhotometricInterpretation) == 0:
             pixels = pixels.max() - pixels  # zero is white, which Pillow heeds up to eight bits
         return Scan(pixels, **tagged_resolution(across, down))
+
+
+def from_file(opened: Callable[[], ImageFile.ImageFile], upright: bool = True) -> Scan:
+    """Of 16-bit colour Pillow keeps the high bytes, so the low ones take a second decoding."""
+    image = opened()
+    swapped = [_bytes_swapped(tile) for tile in image.tile]
+    scan = snapshot(image, upright)
+    if not swapped or not all(swapped):
+        return scan
+    image = opened()
+    image.tile = swapped
+    return replace(scan, pixels=scan.pixels * np.uint16(256) + snapshot(image, upright).pixels)
+
+
+def _bytes_swapped(tile: Any) -> Any:
+    """None unless the tile is of 16-bit colour."""
+    mode, *rest = tile[3] if isinstance(tile[3], tuple) and tile[3] else [tile[3]]
+    if not (deep := re.fullmatch("(RGB[AX]?;16)([BLN])", str(mode))):
+        return None
+    big = deep[2] == "B" or (deep[2] == "N" and sys.byteorder == "big")
+    return tile._replace(args=(deep[1] + ("L" if big else "B"), *rest))
 
 
 def _resolution(image: Image.Image, tiff: Any) -> tuple[float, float]:

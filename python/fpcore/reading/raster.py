@@ -11,6 +11,7 @@ from functools import partial
 from typing import IO
 
 from PIL import Image
+from PIL.ImageFile import ImageFile
 
 from fpcore.errors import InputError
 from fpcore.reading import pillow, tiff, wsq
@@ -53,9 +54,9 @@ def entries(file: IO[bytes], upright: bool = True) -> list[Entry]:
 
 
 def _frames(
-    kind: str, factory: Callable[..., Image.Image], file: IO[bytes], upright: bool
+    kind: str, factory: Callable[..., ImageFile], file: IO[bytes], upright: bool
 ) -> list[Entry]:
-    def opened() -> Image.Image:
+    def opened() -> ImageFile:
         file.seek(0)
         with pillow.decoding(kind):
             return factory(file, "")
@@ -66,7 +67,7 @@ def _frames(
     with pillow.decoding(kind):
         count = 1 if kind == "JPEG" else getattr(image, "n_frames", 1)  # a JPEG's are previews
     if count == 1:  # opened anew, so that the entry does not keep the pixels
-        return [Entry(lambda: pillow.snapshot(opened(), upright), each)]
+        return [Entry(partial(pillow.from_file, opened, upright), each)]
     check_count(count)
     animation = _Animation(opened())
     return [Entry(partial(animation.frame, n), each, f"frame {n + 1}") for n in range(count)]

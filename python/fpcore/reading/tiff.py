@@ -16,7 +16,7 @@ from PIL import TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from fpcore.reading import pillow
-from fpcore.reading.scan import Entry, Scan, check_count, check_size, weight
+from fpcore.reading.scan import Entry, check_count, check_size, weight
 
 SIGNATURES = tuple(TiffImagePlugin.PREFIXES)
 _INTEGERS = {1: "B", 3: "H", 4: "I", 16: "Q"}
@@ -53,20 +53,22 @@ def entries(file: IO[bytes], signature: bytes) -> list[Entry]:
         file.seek(0)
         return io.BytesIO(file.read())
 
-    def decode(page: _Page) -> Scan:
+    def opened(page: _Page) -> TiffImagePlugin.TiffImageFile:
         check_size(*page.size)
-        alone = editable() if len(pages) > 1 else file
         with pillow.decoding("TIFF"):
+            alone = editable() if len(pages) > 1 else file
             if alone is not file:
                 for at, target in ((layout.first_link, page.start), (page.link, 0)):
                     alone.seek(at)
                     alone.write(layout.link.pack(target))
             alone.seek(0)
-            return pillow.snapshot(TiffImagePlugin.TiffImageFile(alone))
+            return TiffImagePlugin.TiffImageFile(alone)
 
     full = [page for page in pages if not page.integers.get(Tag.NewSubfileType, 0) & _THUMBNAIL]
     found = [
-        Entry(partial(decode, page), weight(*page.size, _is_colour(page)))
+        Entry(
+            partial(pillow.from_file, partial(opened, page)), weight(*page.size, _is_colour(page))
+        )
         for page in full or pages[:1]
     ]
     if not whole or not found:
