@@ -98,7 +98,7 @@ def test_lengths_lead_back_to_the_pixels_by_the_records_resolution(loop, loop_re
 
 @pytest.mark.parametrize(
     ("bad", "message"),
-    [({"f6": 41}, "cannot be 41 x 40"), ({"f8": 0}, "no resolution"), ({"f3": None}, "impression")],
+    [({"f6": 41}, "cannot be 41 x 40"), ({"f8": 0}, "no resolution")],
 )
 def test_a_bad_image_raises_or_is_reported_and_left_out(bad, message):
     content, errors = transaction([image(BLANK, **bad), image(BLANK, idc=2)]), []

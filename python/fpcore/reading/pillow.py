@@ -129,7 +129,7 @@ def _resolution(image: Image.Image, tiff: Any) -> tuple[float, float]:
     if "exif" in info and (from_exif or "dpi" not in info):
         exif = image.getexif()
         per_inch = _PER_INCH.get(exif.get(Tag.ResolutionUnit, 2), 0)
-        across = exif.get(Tag.XResolution)
+        across = exif.get(Tag.XResolution, 0)
         values = (across, exif.get(Tag.YResolution, across))
     else:
         per_inch, values = 1, info.get("dpi", (0, 0))

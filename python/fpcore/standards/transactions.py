@@ -16,6 +16,7 @@ from fpcore.standards import efs, fingers
 from fpcore.standards.values import content_of
 
 _FEATURES, _CONTENT_LIST, _COMMENT = 9, 3, 351
+_UNKNOWN_IMPRESSION = 29
 # Opens the comment of each record, by which a reader tells it from an examiner's.
 _MARK = "Automatic markup by fpcore"
 
@@ -96,12 +97,12 @@ def _is_ours(record: Record) -> bool:
 def _features(image: an2k.Found, detector: Detector | None) -> list[bytes]:
     scan = image.entry()
     with naming(image.entry.name):
-        needed = {"IDC": scan.idc, "impression type": scan.impression, "resolution": scan.dpi}
-        for name, value in needed.items():
+        for name, value in {"IDC": scan.idc, "resolution": scan.dpi}.items():
             if value is None:
                 raise InputError(f"it states no {name}, which a Type-9 record needs; add one")
         result, found = fingers.find(image, scan, detector)
-        common = {2: f"{scan.idc:02d}", 3: str(scan.impression), 4: "U"}
+        impression = _UNKNOWN_IMPRESSION if scan.impression is None else scan.impression
+        common = {2: f"{scan.idc:02d}", 3: str(impression), 4: "U"}
         common[_COMMENT] = f"{_MARK} {__version__}, model {ascii(result.model)[1:-1][:60]}"
         return [
             _record(
