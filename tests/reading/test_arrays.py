@@ -43,6 +43,17 @@ def test_stray_values_leave_the_rest_as_it_was(loop, depth, stray):
     assert found[where].min() >= found[~where].max() or found[where].max() <= found[~where].min()
 
 
+@pytest.mark.parametrize("width", range(33, 65, 2))
+@pytest.mark.parametrize("noise", [0, 3, 100])
+def test_a_border_of_any_width_flat_or_noisy(loop, width, noise):
+    part, inside = loop[150:350, 60:260], np.s_[width:-width, width:-width]
+    framed = np.random.default_rng(0).normal(65000, noise, np.add(part.shape, 2 * width))
+    framed[inside] = part * 2.0
+    found = reading.load(framed.astype(np.uint16)).pixels[inside]
+    assert np.ptp(found) > 60
+    assert np.corrcoef(found.ravel(), part.ravel())[0, 1] > 0.999
+
+
 @pytest.mark.parametrize("noise", [0, 40, 400])
 def test_a_small_print_on_a_large_page_is_no_stray(loop, noise):
     part = loop[200:260, 170:230]

@@ -91,6 +91,7 @@ def _blocks(content: bytes, at: int, claimed: int) -> list[bytes]:
 
 def _images(blocks: list[bytes], count: int, image: Callable[[bytes], Entry]) -> list[Entry]:
     """Up to 2005, `count` is of fingers, each of which may have several images."""
+    check_count(count)
     found = []
     for block in blocks + [b""] * (count - len(blocks)):
         try:

@@ -34,7 +34,7 @@ _KNOWN = (
     (rb"version https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
     (rb".{1,512}?FIR\x000[123]0\0", "a finger image record inside a wrapper", "unwrap it"),
     (
-        rb"data:[\w/+.-]*;base64,|(?!(.)\1{63})[\w+/\r\n-]{64,}[=\s]*\Z",
+        rb"data:[\w/+.-]*;base64,|(?!(.)\1{63})[\w+/\r\n-]{64,}+[=\s]*\Z",
         "base64 text",
         "decode it, and pass the bytes",
     ),
