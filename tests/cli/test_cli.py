@@ -46,7 +46,7 @@ def test_every_page_of_a_file_is_done(cli, tmp_path, loop, whorl):
     (tmp_path / "a.tif").write_bytes(
         encoded(loop, "TIFF", save_all=True, append_images=[Image.fromarray(whorl)])
     )
-    _, out, _ = cli("detect", tmp_path / "a.tif", "--draw", tmp_path)
+    _, out, _ = cli("detect", tmp_path / "a.tif", "--draw", tmp_path, "--jobs", 2)
     assert [(row["page"], row["pattern"]) for row in lines(out)] == [(1, "left_loop"), (2, "whorl")]
     assert (tmp_path / "a.tif.2.points.png").exists()
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 import uuid
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from fpcore import reading
-from fpcore.cli import batch, common, inputs
+from fpcore.cli import batch, common, inputs, progress
+from fpcore.cli.lines import Form
 from fpcore.detector import Detector
 from fpcore.errors import InputError, excerpt
 from fpcore.inference import parallel
@@ -37,27 +36,17 @@ def run(options: common.Options) -> int:
     jobs = parallel.job_count(options.jobs)
     files = inputs.find(options.inputs, reading.TRANSACTION_SUFFIXES, [options.out])
     work = partial(_work, common.detector(options), options.out)
-    progress, failures = batch._Progress(len(files)), 0
-    with closing(parallel.in_order(work, files, jobs)) as outcomes:
-        for file, (rows, errors) in zip(files, outcomes, strict=True):
-            for row in rows:
-                print(json.dumps(row), flush=True)
-            failures += bool(errors)
-            for page, error in errors:
-                progress.say(f"fpcore: {batch._message(file, page, error)}")
-            progress.advance()
-    progress.say(f"fpcore: {failures} of {len(files)} files failed" if failures else "")
-    return 1 if failures else 0
+    return progress.each(files, work, jobs, batch.Printed(Form(), files).write)
 
 
-def _work(detector: Detector, folder: Path, file: inputs.File) -> batch.Done:
+def _work(detector: Detector, folder: Path, file: inputs.File) -> progress.Done:
     try:
         with reading.open_file(file.path) as stream:
             content = stream.read(foreign.SAMPLE_BYTES)
             content += stream.read() if transaction.SIGNATURE.match(content) else b""
         annotated = transactions.annotate(content, detector)
         _save(annotated.content, folder / file.name)
-    except (InputError, OSError, MemoryError) as error:
+    except progress.FAILURES as error:
         return [], [(None, error)]
     row = {"file": file.name, "copy": str(folder / file.name), "added": annotated.added}
     return [row], [(None, error) for error in annotated.errors]

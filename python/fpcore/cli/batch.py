@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
@@ -17,6 +16,7 @@ from fpcore.cli import common, inputs
 from fpcore.cli.inputs import File
 from fpcore.cli.lines import Form, Row
 from fpcore.cli.pictures import Album, Picture, Taken
+from fpcore.cli.progress import FAILURES, Done, each
 from fpcore.cli.resume import Resumed
 from fpcore.detector import Detector
 from fpcore.errors import InputError, excerpt
@@ -38,8 +38,6 @@ class Outcome(NamedTuple):
 
 
 Job = Callable[[Scan], Outcome]
-# A file's rows, and its errors with their page.
-Done = tuple[list[Row], list[tuple[int | None, Exception]]]
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -83,60 +81,45 @@ def run(
     suffixes = inputs.RAW_SUFFIXES if options.raw else reading.SUFFIXES
     found = inputs.find(options.inputs + [SAMPLES["whorl"]] * options.sample, suffixes, outs)
     album = Album(outs, found, options.overwrite)
-    work, failures = partial(_work, job, options.raw, album), 0
+    # Jobs that have no file of their own share the images of one.
+    work = partial(_work, job, options.raw, album, max(jobs // len(found), 1))
     with closing(_output(options, detector, form, album.inputs, work)) as output:
         for folder in outs:
             folder.mkdir(parents=True, exist_ok=True)
-        files, progress = output.pending, _Progress(len(output.pending))
-        with closing(parallel.in_order(work, files, jobs)) as outcomes:
-            for file, (rows, errors) in zip(files, outcomes, strict=True):
-                output.write(file, rows, not errors)
-                failures += bool(errors)
-                for page, error in errors:
-                    progress.say(f"fpcore: {_message(file, page, error)}")
-                progress.advance()
-        progress.say(f"fpcore: {failures} of {len(files)} files failed" if failures else "")
-    return 1 if failures else 0
+        return each(output.pending, work, jobs, output.write)
 
 
 def _work(
-    job: Job, raw: tuple[int, int] | None, album: Album, file: File, dry: bool = False
+    job: Job, raw: tuple[int, int] | None, album: Album, jobs: int, file: File, dry: bool = False
 ) -> Done:
     """The rows of a file's sound images, and what is wrong with the others."""
-    rows: list[Row] = []
-    errors: list[tuple[int | None, Exception]] = []
-    failures = InputError, OSError, MemoryError
+
+    def one_image(numbered: tuple[int | None, Scan | InputError]) -> Done:
+        page, scan = numbered
+        if isinstance(scan, InputError):
+            return [], [(None, scan)]
+        try:
+            outcome = job(scan)
+            name = f"{file.name}.{page}" if page else file.name
+            album.save(name, scan.pixels, outcome.pictures, dry)
+        except FAILURES as error:
+            return [], [(page, error)]
+        source = {"image": file.name, "page": page, **{c: getattr(scan, c) for c in _CLAIMS}}
+        return [source | row for row in outcome.rows], []
+
+    done: Done = [], []
     try:
-        for page, scan in inputs.scans(file, raw):
-            if isinstance(scan, InputError):
-                errors.append((None, scan))
-                continue
-            try:
-                outcome = job(scan)
-                name = f"{file.name}.{page}" if page else file.name
-                album.save(name, scan.pixels, outcome.pictures, dry)
-            except failures as error:
-                errors.append((page, error))
-                continue
-            source = {
-                "image": file.name,
-                "page": page,
-                **{name: getattr(scan, name) for name in _CLAIMS},
-            }
-            rows += [source | row for row in outcome.rows]
-    except failures as error:
-        errors.append((None, error))
-    return rows, errors
+        for rows, errors in parallel.in_order(one_image, inputs.scans(file, raw), jobs):
+            done[0].extend(rows)
+            done[1].extend(errors)
+    except FAILURES as error:
+        done[1].append((None, error))
+    return done
 
 
-def _message(file: File, page: int | None, error: Exception) -> str:
-    text = str(error) or "there is not enough memory"
-    if text.startswith((excerpt(file.path), excerpt(Path(file.path)))):
-        return text
-    return f"{excerpt(file.path)}: {f'page {page}: ' if page else ''}{text}"
+class Printed:
+    """Output to stdout."""
 
-
-class _Printed:
     def __init__(self, form: Form, files: Sequence[File]) -> None:
         self._form, self.pending = form, files
         sys.stdout.buffer.write(form.header)
@@ -155,9 +138,9 @@ def _output(
     form: Form,
     files: Sequence[File],
     work: Callable[[File, bool], Done],
-) -> _Printed | Resumed:
+) -> Printed | Resumed:
     if options.resume is None:
-        return _Printed(form, files)
+        return Printed(form, files)
     home = options.resume.resolve().parent
 
     def plain(value: object) -> object:
@@ -176,22 +159,3 @@ def _output(
     given = vars(options) | {"model": detector.model_version, "threshold": detector.threshold}
     settings = {name: plain(value) for name, value in given.items() if value and name not in _FREE}
     return Resumed(options.resume, form, settings, files, redo, not options.model)
-
-
-class _Progress:
-    """A bar on stderr, where that is a terminal."""
-
-    def __init__(self, total: int) -> None:
-        self._total, self._done, self._shown = total, 0, 0.0
-        self._start, self._live = time.monotonic(), sys.stderr.isatty() and total > 1
-
-    def advance(self) -> None:
-        self._done, now = self._done + 1, time.monotonic()
-        if self._live and now - self._shown > 0.1:
-            self._shown, share = now, self._done / self._total
-            left = (now - self._start) * (1 / share - 1)
-            bar = f"[{'#' * int(30 * share):<30}] {self._done}/{self._total}, {left:.0f} s left"
-            print(f"\x1b[K{bar}", end="\r", file=sys.stderr, flush=True)
-
-    def say(self, message: str) -> None:
-        print("\x1b[K" * self._live + message, end="\n" if message else "", file=sys.stderr)

@@ -35,6 +35,7 @@ class Picture(NamedTuple):
     folder: Path
     kind: str
     image: Image.Image
+    dpi: float | None = None
 
 
 class Album:
@@ -57,7 +58,8 @@ class Album:
         note.add_text(_SOURCE, source)
         for path, picture in zip(() if dry else paths, pictures, strict=False):
             content = io.BytesIO()
-            picture.image.save(content, "PNG", compress_level=1, pnginfo=note)
+            dpi = picture.dpi and (picture.dpi, picture.dpi)
+            picture.image.save(content, "PNG", compress_level=1, pnginfo=note, dpi=dpi)
             path.parent.mkdir(parents=True, exist_ok=True)
             if path in taken:
                 path.unlink()  # never writes through a link
