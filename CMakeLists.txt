@@ -7,6 +7,9 @@ option(FPCORE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 if(FPCORE_SANITIZE)
   add_compile_options(-O1 -g -UNDEBUG -fsanitize=address,undefined,float-cast-overflow
                       -fno-sanitize-recover=all)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    add_compile_options(-fno-sanitize=vptr,function)  # the runtime that Atheris brings lacks them
+  endif()
   add_compile_definitions(FPCORE_NO_DISPATCH _GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -39,8 +39,8 @@ def assert_alike(ours, theirs):
 
 
 @pytest.fixture
-def nbis():
-    return pytest.importorskip("_wsq", reason="the wsq package builds only on x86-64")
+def nbis(capfd):  # it writes to stderr about some sound files
+    return pytest.importorskip("_wsq", reason="the wsq package is not installed")
 
 
 def assert_as_nbis(nbis, content):
