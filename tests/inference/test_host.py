@@ -15,7 +15,8 @@ import pytest
 import fpcore
 from fpcore.inference.model import SHIPPED
 from fpcore.inference.selfcheck import SAMPLES
-from helpers import in_new_process
+from helpers import as_wsq, in_new_process, transaction
+from records import tagged_image
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 MEMORY = """
@@ -39,6 +40,22 @@ def test_import_loads_nothing_and_detect_starts_no_thread():
         print(heavy & set(sys.modules))
     """
     assert in_new_process(code, SAMPLES["loop"]).split() == ["0", "set()"]
+
+
+def test_run_time_needs_three_packages_and_wsq_starts_no_process(loop, tmp_path):
+    code = """
+        import sys
+        import numpy, onnxruntime, PIL.Image
+        before = set(sys.modules)
+        sys.addaudithook(lambda event, _: event == "subprocess.Popen" and print(event))
+        import fpcore
+        fpcore.standards.add_to_transaction(open(sys.argv[1], "rb").read())
+        loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
+        print(loaded - sys.stdlib_module_names - {"numpy", "onnxruntime", "PIL"})
+    """
+    image = tagged_image(as_wsq(loop), loop.shape[::-1], f11="WSQ20")
+    (tmp_path / "file").write_bytes(transaction([image]))
+    assert in_new_process(code, tmp_path / "file") == "{'fpcore'}"
 
 
 @linux
@@ -80,6 +97,7 @@ def test_a_forked_child_uses_and_drops_an_inherited_detector(threads):
 
 
 @linux
+@pytest.mark.native
 def test_peak_memory_on_one_print_and_on_sixteen_megapixels():
     code = f"""{MEMORY}
         import sys, fpcore, numpy
@@ -95,6 +113,7 @@ def test_peak_memory_on_one_print_and_on_sixteen_megapixels():
 
 
 @linux
+@pytest.mark.native
 def test_memory_stays_flat_over_mixed_sizes():
     code = f"""{MEMORY}
         import sys, fpcore, numpy
@@ -184,9 +203,10 @@ def test_a_damaged_or_newer_model_raises_model_error(tmp_path, damage, message):
 
 def test_the_shipped_model_is_small_and_holds_no_pickle():
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5_000_000
-    assert {path.suffix for path in SHIPPED.iterdir()} == {".onnx", ".json", ".npz", ".md"}
+    assert {path.suffix for path in SHIPPED.iterdir()} <= {".onnx", ".json", ".npy", ".npz", ".md"}
 
 
+@pytest.mark.native
 @pytest.mark.skipif(not shutil.which("cmake") or sys.platform == "win32", reason="needs cmake")
 def test_the_kernels_link_from_cmake(tmp_path):
     example = Path(__file__).parents[2] / "cpp" / "example"

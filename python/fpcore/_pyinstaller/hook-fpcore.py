@@ -1,9 +1,6 @@
-"""The model, and the modules that load on first use, without training's gigabytes."""
+"""Brings the model along, and leaves out training with its gigabytes of libraries."""
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_data_files
 
-excludedimports = ["fpcore.training", "fpcore._pyinstaller"]
-hiddenimports = collect_submodules(
-    "fpcore", lambda name: not name.startswith(tuple(excludedimports))
-)
 datas = collect_data_files("fpcore", includes=["models", "samples"])
+excludedimports = ["fpcore.training"]
