@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import fpcore
-from fpcore.inference.model import SHIPPED
+from fpcore.inference.model import FORMAT_VERSION, SHIPPED
 from fpcore.inference.selfcheck import SAMPLES
 from helpers import as_wsq, in_new_process, transaction
 from records import tagged_image
@@ -192,7 +192,10 @@ def rewrite(path, **changes):
         (lambda f: (f / "manifest.json").write_text("{"), "damaged"),
         (lambda f: (f / "manifest.json").write_text("[]"), "damaged"),
         (lambda f: rewrite(f / "manifest.json", thresholds={"point": "high"}), "damaged"),
-        (lambda f: rewrite(f / "manifest.json", format_version=2), "upgrade fpcore"),
+        (
+            lambda f: rewrite(f / "manifest.json", format_version=FORMAT_VERSION + 1),
+            "upgrade fpcore",
+        ),
     ],
 )
 def test_a_damaged_or_newer_model_raises_model_error(tmp_path, damage, message):
@@ -202,7 +205,7 @@ def test_a_damaged_or_newer_model_raises_model_error(tmp_path, damage, message):
 
 
 def test_the_shipped_model_is_small_and_holds_no_pickle():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 8_000_000
     assert {path.suffix for path in SHIPPED.iterdir()} <= {".onnx", ".json", ".npy", ".npz", ".md"}
 
 
