@@ -100,6 +100,13 @@ def test_a_deep_tiff_in_which_zero_is_white(read, compression):
     np.testing.assert_array_equal(found.pixels, PIXELS)
 
 
+def test_zero_is_white_in_a_big_endian_tiff_too():
+    content = encoded(((255 - PIXELS) * np.uint16(257)).astype(">u2"), "TIFF")
+    black_is_zero = bytes.fromhex("0106 0003 00000001 0001")
+    found = reading.load(content.replace(black_is_zero, black_is_zero[:-1] + b"\0"))
+    np.testing.assert_array_equal(found.pixels, PIXELS)
+
+
 def deep_colour_png(pixels):
     header = struct.pack(">IIBBBBB", *pixels.shape[1::-1], 16, 2, 0, 0, 0)
     rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps
 from PIL.ExifTags import Base as Tag
 
@@ -94,8 +95,12 @@ def snapshot(image: Image.Image, upright: bool = True) -> Scan:
             image = image.convert("RGBA" if image.has_transparency_data else "L" if grey else "RGB")
         pixels = np.asarray(image)
         if image.mode in _DEEP_MODES and tiff.get(Tag.PhotometricInterpretation) == 0:
-            pixels = pixels.max() - pixels  # zero is white, which Pillow heeds up to eight bits
+            pixels = negative(pixels)  # zero is white, which Pillow heeds up to eight bits
         return Scan(pixels, **tagged_resolution(across, down))
+
+
+def negative(pixels: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(-pixels if pixels.dtype.kind == "f" else ~pixels)
 
 
 def from_file(opened: Callable[[], ImageFile.ImageFile], upright: bool = True) -> Scan:

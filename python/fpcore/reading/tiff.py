@@ -16,11 +16,11 @@ from PIL import TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from fpcore.reading import pillow
-from fpcore.reading.scan import Entry, check_count, check_size, weight
+from fpcore.reading.scan import Entry, Scan, check_count, check_size, weight
 
 SIGNATURES = tuple(TiffImagePlugin.PREFIXES)
 _INTEGERS = {1: "B", 3: "H", 4: "I", 16: "Q"}
-_MOST_TAGS, _THUMBNAIL = 4096, 1
+_MOST_TAGS, _THUMBNAIL, _SHORT = 4096, 1, 3
 
 
 class _Layout(NamedTuple):
@@ -31,11 +31,12 @@ class _Layout(NamedTuple):
 
 
 class _Page(NamedTuple):
-    """`link` is where the page points to the next one."""
+    """`link` is where the page points to the next one, and `places` where its tags are."""
 
     start: int
     link: int
     integers: dict[int, int]
+    places: dict[int, int]
 
     @property
     def size(self) -> tuple[int, int]:
@@ -56,19 +57,21 @@ def entries(file: IO[bytes], signature: bytes) -> list[Entry]:
     def opened(page: _Page) -> TiffImagePlugin.TiffImageFile:
         check_size(*page.size)
         with pillow.decoding("TIFF"):
-            alone = editable() if len(pages) > 1 else file
+            alone = editable() if len(pages) > 1 or _is_deep_negative(page) else file
             if alone is not file:
-                for at, target in ((layout.first_link, page.start), (page.link, 0)):
-                    alone.seek(at)
-                    alone.write(layout.link.pack(target))
+                _isolate(alone, page, layout)
             alone.seek(0)
             return TiffImagePlugin.TiffImageFile(alone)
 
+    def decode(page: _Page) -> Scan:
+        scan = pillow.from_file(partial(opened, page))
+        return (
+            replace(scan, pixels=pillow.negative(scan.pixels)) if _is_deep_negative(page) else scan
+        )
+
     full = [page for page in pages if not page.integers.get(Tag.NewSubfileType, 0) & _THUMBNAIL]
     found = [
-        Entry(
-            partial(pillow.from_file, partial(opened, page)), weight(*page.size, _is_colour(page))
-        )
+        Entry(partial(decode, page), weight(*page.size, _is_colour(page)))
         for page in full or pages[:1]
     ]
     if not whole or not found:
@@ -80,6 +83,25 @@ def entries(file: IO[bytes], signature: bytes) -> list[Entry]:
 
 def _is_colour(page: _Page) -> bool:
     return page.integers.get(Tag.PhotometricInterpretation, 0) > 1
+
+
+def _is_deep_negative(page: _Page) -> bool:
+    """Zero is white, which Pillow refuses in a big-endian file of more than eight bits."""
+    tags = page.integers
+    return tags.get(Tag.PhotometricInterpretation) == 0 and tags.get(Tag.BitsPerSample, 1) > 8
+
+
+def _isolate(file: IO[bytes], page: _Page, layout: _Layout) -> None:
+    """Makes the page the file's first and last, with zero as black if it is deep."""
+    edits = {layout.first_link: layout.link.pack(page.start), page.link: layout.link.pack(0)}
+    if _is_deep_negative(page):
+        one = struct.pack(layout.link.format[0] + "H", 1)
+        edits[page.places[Tag.PhotometricInterpretation]] = layout.tag.pack(
+            Tag.PhotometricInterpretation, _SHORT, 1, one
+        )
+    for at, content in edits.items():
+        file.seek(at)
+        file.write(content)
 
 
 def _pages(file: IO[bytes], layout: _Layout) -> tuple[list[_Page], bool]:
@@ -97,12 +119,11 @@ def _pages(file: IO[bytes], layout: _Layout) -> tuple[list[_Page], bool]:
             file.seek(min(start, size))
             length = min(number(layout.tags), _MOST_TAGS) * layout.tag.size
             tags = struct.unpack(f"{length}s", file.read(length))[0]
-            integers = {
-                tag: struct.unpack_from(order + _INTEGERS[kind], value)[0]
-                for tag, kind, count, value in layout.tag.iter_unpack(tags)
-                if kind in _INTEGERS and count == 1
-            }
-            pages[start] = _Page(start, file.tell(), integers)
+            page = pages[start] = _Page(start, file.tell(), {}, {})
+            for n, (tag, kind, count, value) in enumerate(layout.tag.iter_unpack(tags)):
+                if kind in _INTEGERS and count == 1:
+                    page.integers[tag] = struct.unpack_from(order + _INTEGERS[kind], value)[0]
+                    page.places[tag] = page.link - length + n * layout.tag.size
     except struct.error:
         return list(pages.values()), False
     return list(pages.values()), True
