@@ -113,7 +113,7 @@ BAD = [
     (b"", "empty"),
     (bytes(100 * 100), "headerless"),
     (b"\1\2\3", "not PNG"),
-    ("no such file.png", "no such file.png: No such file"),
+    ("no such file.png", "no such file.png: .*check the path"),
     ("nul\0.png", "null"),
     (".", "not a regular file"),
     (np.zeros((0, 5)), "empty"),
