@@ -78,11 +78,12 @@ def test_standard_records(cli, gallery, loop_result):
 
 
 def test_csv_keeps_names_as_text_and_serves_as_labels(cli, gallery):
-    names = ["=1+1.png", 'a, "b"\n.png', "sub/é.png"]
+    odd = "a, b.png" if sys.platform == "win32" else 'a, "b"\r\n.png'
+    names = ["=1+1.png", odd, "sub/é.png"]
     root = gallery(*(f"images/{name}" for name in names))
     _, out, _ = cli("detect", root / "images", "--format", "csv")
     assert next(csv.DictReader(io.StringIO(out)))["image"] == "'=1+1.png"
-    (root / "points.csv").write_text(out, encoding="utf-8")
+    (root / "points.csv").write_bytes(out.encode())
     assert [(image.name, len(image.points)) for image in read_folder(root)] == [
         (name, 2) for name in names
     ]
@@ -141,7 +142,7 @@ def test_training_without_its_extra_names_the_fix():
 
 
 def test_bench_checks_the_samples_and_its_status_tells(cli, monkeypatch):
-    monkeypatch.setattr("fpcore.benchmark.BUDGET_MS", 0)
+    monkeypatch.setattr("fpcore.cli.benchmark.BUDGET_MS", 0)
     status, out, _ = cli("bench", "--runs", 2, "--json")
     report = json.loads(out)
     assert (status, report["samples_match"], report["within_budget"]) == (1, True, False)
