@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <initializer_list>
 #include <string>
+#include <vector>
 
 #include "fpcore/view.hpp"
 
@@ -68,6 +70,21 @@ Plane<const T> plane(const Array<T>& array) {
 template <typename T>
 Planes<const T> planes(const Array<T>& array) {
   return {array.data(), array.shape(0), array.shape(1), array.shape(2)};
+}
+
+// Structs whose fields are all of type T, as the rows of an array.
+template <typename T, typename Struct>
+Array<T> rows_of(const std::vector<Struct>& structs) {
+  Array<T> result({structs.size(), sizeof(Struct) / sizeof(T)});
+  if (!structs.empty()) std::memcpy(result.mutable_data(), structs.data(), result.nbytes());
+  return result;
+}
+
+template <typename Struct>
+std::vector<Struct> structs_of(const Array<float>& rows) {
+  std::vector<Struct> structs(rows.shape(0));
+  if (!structs.empty()) std::memcpy(structs.data(), rows.data(), rows.nbytes());
+  return structs;
 }
 
 // Runs `work` with the GIL released. The caller's frame keeps the arrays alive meanwhile.

@@ -6,6 +6,7 @@
 namespace fpcore::python {
 
 void register_glance(pybind11::module_ module);
+void register_stages(pybind11::module_ module);
 void register_wsq(pybind11::module_ module);
 
 }  // namespace fpcore::python

@@ -1,7 +1,6 @@
 #include <pybind11/complex.h>
 #include <pybind11/stl.h>
 
-#include <cstring>
 #include <optional>
 
 #include "arguments.hpp"
@@ -17,21 +16,6 @@
 
 namespace fpcore::python {
 namespace {
-
-// Structs whose fields are all of type T, as the rows of an array.
-template <typename T, typename Struct>
-Array<T> rows_of(const std::vector<Struct>& structs) {
-  Array<T> result({structs.size(), sizeof(Struct) / sizeof(T)});
-  if (!structs.empty()) std::memcpy(result.mutable_data(), structs.data(), result.nbytes());
-  return result;
-}
-
-template <typename Struct>
-std::vector<Struct> structs_of(const Array<float>& rows) {
-  std::vector<Struct> structs(rows.shape(0));
-  if (!structs.empty()) std::memcpy(structs.data(), rows.data(), rows.nbytes());
-  return structs;
-}
 
 Array<float> normalise(const py::object& image, Index multiple) {
   const auto grey = checked<std::uint8_t>(image, "grey", {kSome, kSome}, "(height, width)");
@@ -168,6 +152,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace pybind11::literals;
 
   bound::register_glance(module.def_submodule("glance"));
+  bound::register_stages(module.def_submodule("stages"));
   bound::register_wsq(module.def_submodule("wsq"));
 
   module.def("normalise", &bound::normalise, "grey"_a, "multiple"_a = 1,

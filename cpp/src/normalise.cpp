@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 #include "dispatch.hpp"
@@ -18,6 +19,7 @@ constexpr std::int32_t kSpreadArea = kSpreadWindow * kSpreadWindow;
 // Four grey levels: faint texture, and the residue on a sensor, stay fainter than real ridges.
 constexpr std::int32_t kSpreadFloor = 4 * kMeanArea * kSpreadArea;
 constexpr float kLimit = 4.0f;
+constexpr Index kStemMargin = 2, kToneStep = 4;
 
 // Exact sums over a square window that slides down an image.
 template <Index Window>
@@ -68,7 +70,16 @@ class BoxSums {
   std::vector<std::int32_t> columns_, fours_, sums_;
 };
 
-FPCORE_VECTORISED void normalise_rows(Plane<const std::uint8_t> grey, Plane<float> out) {
+float normalised(std::int32_t detail, std::int32_t spread) {
+  const float ratio =
+      static_cast<float>(detail * kSpreadArea) / static_cast<float>(spread + kSpreadFloor);
+  return std::min(std::max(ratio, -kLimit), kLimit);
+}
+
+// Calls use(y, detail, spread) for each row. `detail` is scaled by kMeanArea, and `spread` by
+// kSpreadArea as well.
+template <typename Use>
+void each_row(Plane<const std::uint8_t> grey, Use use) {
   const Index width = grey.width;
   const auto inside = [&](Index y) { return std::clamp<Index>(y, 0, grey.height - 1); };
   BoxSums<kMeanWindow> means(width);
@@ -90,22 +101,68 @@ FPCORE_VECTORISED void normalise_rows(Plane<const std::uint8_t> grey, Plane<floa
 
   for (Index y = 0; y < grey.height; ++y) {
     const std::int32_t* spread = spreads.advance(y, detail_at);
-    const std::int32_t* detail = detail_at(y);
-    float* row = out.row(y);
-    for (Index x = 0; x < width; ++x) {
-      const float ratio = static_cast<float>(detail[x] * kSpreadArea) /
-                          static_cast<float>(spread[x] + kSpreadFloor);
-      row[x] = std::min(std::max(ratio, -kLimit), kLimit);
-    }
-    std::fill(row + width, row + out.width, 0.0f);
+    use(y, detail_at(y), spread);
   }
+}
+
+FPCORE_VECTORISED void float_rows(Plane<const std::uint8_t> grey, Plane<float> out) {
+  each_row(grey, [&](Index y, const std::int32_t* detail, const std::int32_t* spread) {
+    float* row = out.row(y);
+    for (Index x = 0; x < grey.width; ++x) row[x] = normalised(detail[x], spread[x]);
+    std::fill(row + grey.width, row + out.width, 0.0f);
+  });
+}
+
+// `bytes` has a margin of kStemMargin above and on the left.
+FPCORE_VECTORISED void byte_rows(Plane<const std::uint8_t> grey, Plane<std::uint8_t> bytes,
+                                 Planes<std::uint8_t> tone) {
+  const Index width = grey.width;
+  each_row(grey, [&](Index y, const std::int32_t* detail, const std::int32_t* spread) {
+    std::uint8_t* __restrict row = bytes.row(y + kStemMargin) + kStemMargin;
+    for (Index x = 0, end = width; x < end; ++x) {
+      const float level = normalised(detail[x], spread[x]) * kStemLevels + (kStemZero + 0.5f);
+      row[x] = static_cast<std::uint8_t>(std::min(static_cast<std::int32_t>(level), 255));
+    }
+    if (y % kToneStep != kToneStep / 2) return;
+    const std::uint8_t* pixel = grey.row(y) + kToneStep / 2;
+    std::uint8_t* __restrict light = tone[0].row(y / kToneStep);
+    std::uint8_t* __restrict contrast = tone[1].row(y / kToneStep);
+    detail += kToneStep / 2, spread += kToneStep / 2;
+    for (Index i = 0, end = (width + kToneStep / 2 - 1) / kToneStep; i < end; ++i) {
+      const auto levels = static_cast<float>(spread[i * kToneStep]);
+      light[i] =
+          static_cast<std::uint8_t>(pixel[i * kToneStep] - detail[i * kToneStep] / kMeanArea);
+      contrast[i] = static_cast<std::uint8_t>(255 * levels / (levels + 4.0f * kSpreadFloor));
+    }
+  });
 }
 
 }  // namespace
 
 void normalise(Plane<const std::uint8_t> grey, Plane<float> out) {
-  normalise_rows(grey, out);
+  float_rows(grey, out);
   std::fill(out.row(grey.height), out.row(out.height), 0.0f);
+}
+
+void stem_input(Plane<const std::uint8_t> grey, Interleaved<std::uint8_t> out) {
+  const Index height = 2 * out.height, width = kStemGroup * out.width;
+  const Index rows = height / kToneStep, columns = width / kToneStep;
+  // Wide enough for the last group's copies, which are 16 bytes because that is one instruction.
+  std::vector<std::uint8_t> padded((height + 2 * kStemMargin) * (width + 16), kStemZero);
+  std::vector<std::uint8_t> tones(2 * rows * columns, kStemZero);
+  const Plane<std::uint8_t> bytes{padded.data(), height + 2 * kStemMargin, width + 16};
+  const Planes<std::uint8_t> tone{tones.data(), 2, rows, columns};
+  byte_rows(grey, bytes, tone);
+  for (Index y = 0; y < out.height; ++y) {
+    const std::uint8_t *from = bytes.row(2 * y), *light = tone[0].row(y / 2);
+    const std::uint8_t* contrast = tone[1].row(y / 2);
+    std::uint8_t* group = out.at(y, 0);
+    for (Index x = 0, end = out.width; x < end; ++x, from += kStemGroup, group += kStemChannels) {
+      for (Index k = 0; k < 5; ++k) std::memcpy(group + 12 * k, from + k * bytes.width, 16);
+      std::memcpy(group + 60, light + 2 * x, 2);
+      std::memcpy(group + 62, contrast + 2 * x, 2);
+    }
+  }
 }
 
 }  // namespace fpcore

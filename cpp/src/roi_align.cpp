@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "dispatch.hpp"
+
 namespace fpcore {
 namespace {
 
@@ -26,7 +28,35 @@ std::vector<Tap> taps(float from, float to, Index count, Index cells, float weig
   return result;
 }
 
+FPCORE_VECTORISED void add_bins(Interleaved<const std::uint8_t> features, const Tap* xs,
+                                const Tap* ys, Interleaved<float> patch) {
+  for (Index row = 0; row < patch.height; ++row) {
+    for (Index column = 0; column < patch.width; ++column) {
+      const Tap x = xs[column], y = ys[row];
+      const std::uint8_t *a = features.at(y.low, x.low), *b = features.at(y.low, x.high);
+      const std::uint8_t *c = features.at(y.high, x.low), *d = features.at(y.high, x.high);
+      float* __restrict bin = patch.at(row, column);
+      const auto add = [&](Index k) {
+        bin[k] += y.low_weight * (x.low_weight * a[k] + x.high_weight * b[k]) +
+                  y.high_weight * (x.low_weight * c[k] + x.high_weight * d[k]);
+      };
+      Index k = 0;
+      for (; k + 16 <= patch.channels; k += 16) {  // too few channels for a loop of unknown length
+        for (Index lane = 0; lane < 16; ++lane) add(k + lane);
+      }
+      for (; k < patch.channels; ++k) add(k);
+    }
+  }
+}
+
 }  // namespace
+
+void add_roi(Interleaved<const std::uint8_t> features, Box box, float scale, float step,
+             Interleaved<float> patch) {
+  const auto xs = taps(box.left * scale, box.right * scale, patch.width, features.width, step);
+  const auto ys = taps(box.top * scale, box.bottom * scale, patch.height, features.height, 1);
+  add_bins(features, xs.data(), ys.data(), patch);
+}
 
 void roi_align(Planes<const float> features, Box box, float scale, Index samples,
                Planes<float> patch) {

@@ -8,11 +8,23 @@ from fpcore.errors import DeviceError, Error, InputError, ModelError
 if TYPE_CHECKING:
     from fpcore import kernels, standards
     from fpcore.alignment import Aligned, Transform, align
-    from fpcore.detector import Detector, detect, segment
+    from fpcore.detector import Detector, detect, segment, slap
     from fpcore.drawing import draw
     from fpcore.reading import read
     from fpcore.reading.scan import Scan
-    from fpcore.results import Area, Box, Point, Print, Reference, Region, Result
+    from fpcore.results import (
+        Area,
+        Box,
+        Finger,
+        Point,
+        Print,
+        Reference,
+        Region,
+        Result,
+        RidgeCount,
+        Ridges,
+        Slap,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,6 +34,7 @@ __all__ = [
     "Detector",
     "DeviceError",
     "Error",
+    "Finger",
     "InputError",
     "ModelError",
     "Point",
@@ -29,7 +42,10 @@ __all__ = [
     "Reference",
     "Region",
     "Result",
+    "RidgeCount",
+    "Ridges",
     "Scan",
+    "Slap",
     "Transform",
     "align",
     "detect",
@@ -37,17 +53,30 @@ __all__ = [
     "kernels",
     "read",
     "segment",
+    "slap",
     "standards",
 ]
 
 # Loaded on first use: importing NumPy alone starts threads, and `import fpcore` must start none.
 _HOMES = {
     "alignment": ("Aligned", "Transform", "align"),
-    "detector": ("Detector", "detect", "segment"),
+    "detector": ("Detector", "detect", "segment", "slap"),
     "drawing": ("draw",),
     "reading": ("read",),
     "reading.scan": ("Scan",),
-    "results": ("Area", "Box", "Point", "Print", "Reference", "Region", "Result"),
+    "results": (
+        "Area",
+        "Box",
+        "Point",
+        "Print",
+        "Reference",
+        "Region",
+        "Result",
+        "Finger",
+        "RidgeCount",
+        "Ridges",
+        "Slap",
+    ),
 }
 
 if not TYPE_CHECKING:

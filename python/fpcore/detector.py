@@ -3,24 +3,40 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from PIL import Image
 
 from fpcore import reading
-from fpcore.errors import InputError, ModelError
+from fpcore.errors import InputError, excerpt
 from fpcore.inference import parallel, runtime
-from fpcore.inference.model import SHIPPED, Model
+from fpcore.inference.model import HANDS, SHIPPED, Model
 from fpcore.inference.networks import Networks
-from fpcore.pipeline import enlarging, parts, points, prints, regions, selection
+from fpcore.pipeline import (
+    anatomy,
+    areas,
+    fingers,
+    hands,
+    maps,
+    parameters,
+    parts,
+    pieces,
+    prints,
+    slaps,
+    survey,
+)
 from fpcore.pipeline.cascade import Cascade
-from fpcore.pipeline.glance import Dpi, Glance
+from fpcore.pipeline.glance import Dpi, Glance, Sight
+from fpcore.pipeline.pieces import Piece, Ridged
 from fpcore.reading import Source
-from fpcore.results import Area, Print, Result
+from fpcore.reading.scan import Scan
+from fpcore.results import Area, Hand, Print, Result, Ridges, Slap
 
 Method = Literal["network", "cascade"]
 
@@ -32,6 +48,8 @@ class Detector:
     many work on each image, and `threshold` the least score of a reported point.
     """
 
+    _session = runtime.Session
+
     def __init__(
         self,
         model: str | os.PathLike[str] | None = None,
@@ -42,94 +60,163 @@ class Detector:
         runtime.check_device(device)
         threads = parallel.thread_count(threads, "threads")
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
-            raise InputError(f"threshold is {threshold!r}; pass a number from 0 to 1")
+            raise InputError(f"threshold is {excerpt(repr(threshold))}; pass a number from 0 to 1")
         folder = None if model is None else Path(model).absolute()
         self._arguments = (folder, device, threads, threshold)
         self._model = Model.open(folder or SHIPPED)
-        self.networks = Networks(self._model, device, threads)
-        self._glance = Glance(self._model, self.networks)
-        self._cascade: Cascade | None = None  # loaded on first use
-        self._threshold = self._model.thresholds.point if threshold is None else float(threshold)
+        self._networks = Networks(self._model, device, threads, self._session)
+        self._glance = Glance(self._model, self._networks)
+        self._thresholds = self._model.thresholds
+        if threshold is not None:
+            self._thresholds = replace(self._thresholds, point=float(threshold))
 
     @property
     def device(self) -> str:
         """Where the networks really run: "cpu", or such as "cuda:0"."""
-        return self.networks.device
+        return self._networks.device
 
     @property
     def threshold(self) -> float:
-        return self._threshold
+        return self._thresholds.point
 
     @property
     def model_version(self) -> str:
         return self._model.version
 
-    def detect(self, image: Source, dpi: Dpi | None = None) -> Result:
+    @property
+    def vector_version(self) -> str:
+        """Search vectors compare only with others of the same version."""
+        return self._model.vector_version
+
+    def detect(
+        self, image: Source, dpi: Dpi | None = None, *, ridges: bool = False, vectors: bool = False
+    ) -> Result:
         """The cores and deltas of every print in an image."""
+        self._require(ridges, vectors)
         scan = reading.load(image)
         sight = self._glance(scan, dpi)
-        found = [one for part in parts.cut(scan, sight.frames) for one in self._prints(part)]
-        best_first = sorted((p for one in found for p in one.points), key=lambda p: -p.score)
-        found.sort(key=lambda one: (one.box.left - one.box.right) * (one.box.bottom - one.box.top))
+        surveys = self._surveys(scan, sight)
+        ridged = self._regions(surveys)
+        separated = self._fingers(ridged)
+        read = self._anatomies(pieces.split(separated))
+        found = self._prints(read, ridges, vectors)
+        return self._result(
+            found, sight, vectors, maps.ridges(ridged, sight.whole) if ridges else None
+        )
+
+    def slap(
+        self,
+        image: Source,
+        dpi: Dpi | None = None,
+        hand: Hand | None = None,
+        missing: Collection[int] = (),
+        *,
+        vectors: bool = False,
+    ) -> Slap:
+        """The fingers of a plain impression of four fingers or of two thumbs."""
+        self._networks.require_area()
+        self._require(False, vectors)
+        scan = reading.load(image)
+        said = slaps.claim(hand, missing, scan.position)
+        sight = self._glance(scan, dpi)
+        ridged = self._regions(self._surveys(scan, sight))
+        tips = slaps.aligned(pieces.split(self._fingers(ridged, always=True)))
+        found = self._prints(self._anatomies(tips), False, vectors)
+        hand, conflict, numbered = slaps.number(tips, found, said, self._hands, sight.whole)
+        kept = [one for one in found if any(one is finger.print for finger in numbered)]
+        return Slap(hand, said.source, conflict, numbered, self._result(kept, sight, vectors))
+
+    def segment(self, image: Source, dpi: Dpi | None = None, method: Method = "network") -> Area:
+        """Separates ridge area from background."""
+        if method not in ("network", "cascade"):
+            raise InputError(f"method is {excerpt(repr(method))}; pass 'network' or 'cascade'")
+        find = self._by_cascade if method == "cascade" else self._by_network
+        scan = reading.load(image)
+        sight = self._glance(scan, dpi)
+        return areas.report(find(scan, sight), sight, method, self.model_version)
+
+    def detect_many(
+        self,
+        images: Iterable[Source],
+        dpi: Dpi | None = None,
+        jobs: int | None = None,
+        *,
+        ridges: bool = False,
+        vectors: bool = False,
+    ) -> Iterator[Result]:
+        """Results in the order of `images`, from `jobs` threads. A bad image raises in its turn."""
+        if _is_one_image(images):
+            raise InputError(
+                f"images is a {type(images).__name__}, which may be one image; pass a list of "
+                "images, or call detect"
+            )
+        work = partial(self.detect, dpi=dpi, ridges=ridges, vectors=vectors)
+        return parallel.in_order(work, map(reading.held, images), parallel.job_count(jobs))
+
+    def _require(self, ridges: bool, vectors: bool) -> None:
+        if ridges or vectors:
+            self._networks.require_period("ridge maps" if ridges else "search vectors")
+
+    def _surveys(self, scan: Scan, sight: Sight) -> list[survey.Survey]:
+        least = min(self.threshold, parameters.WEAKEST_SCORE)
+        return [survey.run(part, self._networks, least) for part in parts.cut(scan, sight.frames)]
+
+    def _regions(self, surveys: Sequence[survey.Survey]) -> list[Ridged]:
+        return [Ridged(one, areas.confident(one, self._networks)[0], {}) for one in surveys]
+
+    def _fingers(self, ridged: Sequence[Ridged], always: bool = False) -> Sequence[Ridged]:
+        if not self._networks.backbone.has_area:
+            return ridged
+        return fingers.separate(ridged, lambda view: self._networks.layout(view), always)
+
+    def _anatomies(self, found: Sequence[Piece]) -> list[tuple[Piece, anatomy.Anatomy]]:
+        head, thresholds = self._networks.whole_print, self._thresholds
+        return [
+            (one, anatomy.read(one.sampler, one.middle, head, thresholds, one.down, one.is_joint))
+            for one in found
+        ]
+
+    def _prints(
+        self, read: Sequence[tuple[Piece, anatomy.Anatomy]], with_counts: bool, vectors: bool
+    ) -> list[Print]:
+        embedder = self._networks.embedder if vectors else None
+        return [prints.report(piece, own, with_counts, embedder) for piece, own in read]
+
+    def _result(
+        self, found: Sequence[Print], sight: Sight, vectors: bool, ridges: Ridges | None = None
+    ) -> Result:
         whole = sight.whole
         return Result(
-            tuple(best_first),
-            tuple(found),
+            tuple(sorted((p for one in found for p in one.points), key=lambda p: -p.score)),
+            tuple(sorted(found, key=lambda one: one.part != "fingertip")),
             whole.width,
             whole.height,
             whole.dpi,
             sight.dpi_source,
             self.model_version,
             whole.dpi_y,
+            self.vector_version if vectors else None,
+            ridges,
         )
 
-    def _prints(self, part: parts.Part) -> list[Print]:
-        survey = self.networks.survey(part)
-        area, least = survey.maps["area"][0], min(self._threshold, selection.WEAKEST)
-        found = points.on_ridges(points.distinct(survey.candidates, least), area)
-        labels = regions.network_regions(area, self._model.thresholds.area)
-        return prints.assemble(survey, found, labels, self._threshold, self.networks.print_head)
-
-    def detect_many(
-        self, images: Iterable[Source], dpi: Dpi | None = None, jobs: int | None = None
-    ) -> Iterator[Result]:
-        """Results in the order of `images`, from `jobs` threads. A bad image raises in its turn."""
-        if isinstance(images, str | bytes) or not isinstance(images, Iterable):
-            raise InputError(f"images is a {type(images).__name__}; pass a list, or call detect")
-        # Arrays wait their turn as copies, because a capture loop may reuse its buffer.
-        held = (image.copy() if isinstance(image, np.ndarray) else image for image in images)
-        return parallel.in_order(partial(self.detect, dpi=dpi), held, parallel.job_count(jobs))
-
-    def segment(self, image: Source, dpi: Dpi | None = None, method: Method = "network") -> Area:
-        """Separates ridge area from background."""
-        if method not in ("network", "cascade"):
-            raise InputError(f"method is {method!r}; pass 'network' or 'cascade'")
-        if not self.networks.has_area:
-            raise ModelError(f"the model in {self._model.folder} has no mask; use a compact one")
-        scan, thresholds = reading.load(image), self._model.thresholds
-        sight, chances, masks, found = self._glance(scan, dpi), [], [], []
+    def _by_network(self, scan: Scan, sight: Sight) -> Iterator[areas.Segmented]:
+        self._networks.require_area()
         for part in parts.cut(scan, sight.frames):
-            maps = self.networks.survey(part, with_points=False).maps
-            if method == "cascade":
-                self._cascade = self._cascade or Cascade(self._model)
-                probability = self._cascade(parts.resampled(scan.pixels, part.frame))
-                labels = regions.label(probability, thresholds.cascade)
-            else:
-                probability = maps["area"][0]
-                labels = regions.network_regions(probability, thresholds.area)
-            chances.append((part.frame, probability))
-            masks.append((part.frame, (labels > 0).astype(np.float32)))
-            found += regions.describe(labels, maps, part.frame)
-        return Area(
-            enlarging.enlarged(masks, sight.whole) > 0.5,
-            enlarging.enlarged(chances, sight.whole),
-            tuple(sorted(found, key=lambda region: -region.area)),
-            sight.whole.dpi,
-            sight.dpi_source,
-            method,
-            self.model_version,
-            sight.whole.dpi_y,
-        )
+            yield areas.by_network(survey.run(part, self._networks, None), self._networks)
+
+    def _by_cascade(self, scan: Scan, sight: Sight) -> Iterator[areas.Segmented]:
+        cascade = self._cascade
+        for frame in sight.frames:
+            probability = cascade(parts.resampled(scan.pixels, frame))
+            yield areas.by_cascade(frame, probability, probability, self._thresholds.cascade)
+
+    @cached_property
+    def _cascade(self) -> Cascade:
+        return Cascade(self._model)
+
+    @cached_property
+    def _hands(self) -> hands.Shapes:
+        return hands.Shapes(self._model.or_shipped(HANDS))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._arguments
@@ -138,16 +225,45 @@ class Detector:
         return f"Detector(model={self.model_version!r}, device={self.device!r})"
 
 
+def _is_one_image(images: object) -> bool:
+    """An array is a stack of images only if it has an axis more than an image could use."""
+    if isinstance(images, np.ndarray):
+        return (
+            images.dtype.kind in "buif"
+            and images.ndim < 4
+            and (images.ndim < 3 or images.shape[2] <= 4)
+        )
+    single = str | bytes | bytearray | memoryview | Image.Image
+    return isinstance(images, single) or not isinstance(images, Iterable)
+
+
 @cache
 def _shared() -> Detector:
     return Detector()
 
 
-def detect(image: Source, dpi: Dpi | None = None) -> Result:
-    """The cores and deltas of every print in an array, a PIL image, a path or a file's bytes."""
-    return _shared().detect(image, dpi)
+def detect(
+    image: Source, dpi: Dpi | None = None, *, ridges: bool = False, vectors: bool = False
+) -> Result:
+    """The cores and deltas of every print in an array, a PIL image, a path or a file's bytes.
+
+    `ridges` adds maps of the ridges and ridge counts, and `vectors` each fingertip's search vector.
+    """
+    return _shared().detect(image, dpi, ridges=ridges, vectors=vectors)
 
 
 def segment(image: Source, dpi: Dpi | None = None, method: Method = "network") -> Area:
     """Separates ridge area from background, by the "network" or the classifier "cascade"."""
     return _shared().segment(image, dpi, method)
+
+
+def slap(
+    image: Source,
+    dpi: Dpi | None = None,
+    hand: Hand | None = None,
+    missing: Collection[int] = (),
+    *,
+    vectors: bool = False,
+) -> Slap:
+    """Boxes and numbers the fingers of a slap. `missing` names positions known to be absent."""
+    return _shared().slap(image, dpi, hand, missing, vectors=vectors)

@@ -1,4 +1,4 @@
-"""What `detect` and `segment` return.
+"""What `detect`, `segment` and `slap` return.
 
 Positions are pixels of the caller's image, with (0, 0) the centre of the first. Angles are degrees
 in [0, 360), counter-clockwise on screen from +x.
@@ -7,27 +7,34 @@ in [0, 360), counter-clockwise on screen from +x.
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fpcore._core import stages
 from fpcore.errors import InputError
 from fpcore.pipeline.conventions import PATTERNS, Kind, Role
 
 DpiSource = Literal["argument", "file", "ridges", "default"]
 Part = Literal["fingertip", "other"]
 ReferenceSource = Literal["core", "arch", "estimate"]
+Hand = Literal["left", "right", "thumbs"]
+HandSource = Literal["argument", "position", "image"]
+# Maps of cells on part of an image: its box, where its first pixel lies among the cells, the step
+# from a pixel to the next as across + i down, and the maps.
+Placed = tuple[tuple[int, int, int, int], complex, complex, NDArray[np.float32]]
 Outline = tuple[tuple[float, float], ...]
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, _Record):
         return value.to_dict()
-    if isinstance(value, Reference | Box):
-        return value._asdict()
+    if isinstance(value, Reference | Box | RidgeCount):
+        return {name: _plain(item) for name, item in value._asdict().items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
@@ -46,7 +53,9 @@ class _Record:
 
     def __repr__(self) -> str:
         shown = (
-            f"{k}={v!r}" for k, v in self._values().items() if k != "outline" and v is not None
+            f"{k}={v!r}"
+            for k, v in self._values().items()
+            if k not in ("outline", "vector") and v is not None
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 
@@ -85,6 +94,14 @@ class Point(_Record):
     radius: float | None = None
 
 
+class RidgeCount(NamedTuple):
+    """How many ridges a straight line from the core to the delta crosses."""
+
+    core: Point
+    delta: Point
+    ridges: int
+
+
 class _HasPoints(_Record):
     points: tuple[Point, ...]
 
@@ -119,6 +136,8 @@ class Print(_HasPoints):
     reference_radius: float | None = None
     rotation: float | None = None
     rotation_margin: float | None = None
+    ridge_counts: tuple[RidgeCount, ...] | None = None
+    vector: NDArray[np.float32] | None = field(default=None, compare=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "reference_source" not in state:  # pickled by 0.1.0
@@ -127,6 +146,8 @@ class Print(_HasPoints):
             state["reference_source"] = "core" if on_core else "arch" if on_arch else "estimate"
             state["centre"] = state["reference"][:2]
         vars(self).update(state)
+        if self.vector is not None:
+            self.vector.flags.writeable = False
 
     @property
     def pattern_probabilities(self) -> Mapping[str, float]:
@@ -135,7 +156,64 @@ class Print(_HasPoints):
     def _values(self) -> dict[str, Any]:
         values = super()._values()
         del values["_probabilities"]
-        return values | {"pattern_probabilities": self.pattern_probabilities}
+        vector = None if self.vector is None else self.vector.astype(float).round(7).tolist()
+        return values | {"pattern_probabilities": self.pattern_probabilities, "vector": vector}
+
+
+def enlarged(
+    shape: tuple[int, int], windows: Iterable[Placed], plane: int, kind: type
+) -> NDArray[Any]:
+    """One plane of each window, read at every pixel. As bool, whether it is over one half."""
+    result: NDArray[Any] = np.zeros(shape, kind)
+    for (left, top, right, bottom), first, step, planes in windows:
+        stages.enlarge(planes[plane], first, step, result[top:bottom, left:right])
+    return result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ridges:
+    """Read-only maps of the image's height and width, each enlarged when it is first read."""
+
+    _shape: tuple[int, int]
+    _windows: tuple[Placed, ...]
+
+    @cached_property
+    def mask(self) -> NDArray[np.bool_]:
+        mask = enlarged(self._shape, self._windows, 0, bool)
+        mask.flags.writeable = False
+        return mask
+
+    @cached_property
+    def orientation(self) -> NDArray[np.float32]:
+        """Degrees in [0, 180), counter-clockwise on screen from +x; NaN off the mask."""
+        angle = np.arctan2(self._plane(2)[self.mask], -self._plane(1)[self.mask])
+        degrees = angle * np.float32(90 / np.pi) + 90
+        return self._on_mask(np.where((degrees >= 180) | (degrees < 0), 0, degrees), np.nan)
+
+    @cached_property
+    def period(self) -> NDArray[np.float32]:
+        """The caller's pixels from a ridge to the next; NaN off the mask."""
+        return self._on_mask(self._plane(3)[self.mask], np.nan)
+
+    @cached_property
+    def quality(self) -> NDArray[np.float32]:
+        """Ridge clarity from 0 to 1; 0 off the mask."""
+        return self._on_mask(self._plane(4)[self.mask], 0)
+
+    def _plane(self, plane: int) -> NDArray[np.float32]:
+        return enlarged(self._shape, self._windows, plane, np.float32)
+
+    def _on_mask(self, values: NDArray[np.float32], elsewhere: float) -> NDArray[np.float32]:
+        result = np.full(self._shape, elsewhere, np.float32)
+        result[self.mask] = values
+        result.flags.writeable = False
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ridges, (self._shape, self._windows)
+
+    def __repr__(self) -> str:
+        return f"Ridges(shape={self._shape})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -153,6 +231,8 @@ class Result(_HasPoints):
     dpi_source: DpiSource
     model: str
     dpi_y: float = 0
+    vector_version: str | None = None
+    ridges: Ridges | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         vars(self)["dpi_y"] = self.dpi_y or self.dpi
@@ -173,7 +253,7 @@ class Result(_HasPoints):
         return {"pattern": self.pattern, "reference": self.reference} | super()._values()
 
     def choose(self, print: Print | None) -> Print | None:
-        """The print that was asked for, by default the largest; None where there is none."""
+        """The print that was asked for, by default the first; None where there is none."""
         if print is not None and print not in self.prints:
             raise InputError("print is not one of this result's; pass an item of result.prints")
         return print or (self.prints[0] if self.prints else None)
@@ -186,13 +266,44 @@ class Result(_HasPoints):
 
 
 @dataclass(frozen=True, repr=False)
+class Finger(_Record):
+    """`position` is the ANSI/NIST code. `corners` run clockwise from the upright tip's left."""
+
+    position: int
+    corners: tuple[tuple[float, float], ...]
+    print: Print
+
+
+@dataclass(frozen=True, repr=False)
+class Slap(_Record):
+    """`fingers` are in the order of their positions, and `result` holds their prints.
+
+    `hand_conflict` says that the image plainly shows another hand than the one that was named.
+    """
+
+    hand: Hand | None
+    hand_source: HandSource
+    hand_conflict: bool
+    fingers: tuple[Finger, ...]
+    result: Result = field(repr=False)
+
+    def _values(self) -> dict[str, Any]:
+        shared = ("width", "height", "dpi", "dpi_y", "dpi_source", "model", "vector_version")
+        return super()._values() | {name: getattr(self.result, name) for name in shared}
+
+
+@dataclass(frozen=True, repr=False)
 class Region(_Record):
-    """Connected ridge area. `area` is in the caller's pixels, and `quality` is ridge clarity."""
+    """Connected ridge area. `area` is in the caller's pixels, and `quality` is ridge clarity.
+
+    `confidence` is the probability that it is skin; the cascade tells none.
+    """
 
     box: Box
     area: int
     quality: float
     outline: Outline
+    confidence: float | None = None
 
 
 @dataclass(frozen=True, repr=False, eq=False)

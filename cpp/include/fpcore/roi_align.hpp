@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "fpcore/view.hpp"
 
 namespace fpcore {
@@ -17,5 +19,10 @@ struct Box {
 // as many channels as `features`.
 void roi_align(Planes<const float> features, Box box, float scale, Index samples,
                Planes<float> patch);
+
+// The same with one reading a bin, from a map of bytes that each stand for `step`. The result is
+// added to `patch`.
+void add_roi(Interleaved<const std::uint8_t> features, Box box, float scale, float step,
+             Interleaved<float> patch);
 
 }  // namespace fpcore

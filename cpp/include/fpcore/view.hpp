@@ -29,4 +29,15 @@ struct Planes {
   }
 };
 
+// An image whose channels lie together at each position.
+template <typename T>
+struct Interleaved {
+  T* data;
+  Index height;
+  Index width;
+  Index channels;
+
+  T* at(Index y, Index x) const { return data + (y * width + x) * channels; }
+};
+
 }  // namespace fpcore

@@ -6,26 +6,35 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fpcore.errors import ModelError
+from fpcore.errors import ModelError, excerpt
 
-FORMAT_VERSION = 1
+# Format 1 has a backbone that ends in floating point, and takes the small networks from SHIPPED.
+FORMAT_VERSION, _KNOWN_FORMATS = 2, (1, 2)
 SHIPPED = Path(__file__).parents[1] / "models" / "compact"
 MANIFEST = "manifest.json"
-BACKBONE, PATCHES, HEAD = "backbone.onnx", "patches.onnx", "head.onnx"
-PRINT_HEAD, WEIGHTS, EXPECTED = "print_head.onnx", "weights.npz", "expected.json"
+BACKBONE, HEAD, WEIGHTS, EXPECTED = "backbone.onnx", "head.onnx", "weights.npz", "expected.json"
+WHOLE_PRINT, LAYOUT, VECTOR = "whole_print.onnx", "layout.onnx", "vector.onnx"
+REGIONS, HANDS = "regions.json", "hands.json"
+# Raised when a change to the code, not to the weights, makes vectors incomparable.
+_VECTOR_RECIPE = "v1"
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The least probability for a proposal, a reported point, and ridge area by each method."""
+    """The least probability for a proposal, a reported point, ridge area by each method, a
+    reported region, and a named pattern.
+    """
 
     proposal: float = 0.13
     point: float = 0.5
     area: float = 0.88
     cascade: float = 0.25
+    region: float = 0.5
+    pattern: float = 0.7
 
 
 @dataclass(frozen=True)
@@ -43,10 +52,10 @@ class Model:
         path = folder / MANIFEST
         try:
             manifest = json.loads(path.read_bytes())
-            if manifest["format_version"] != FORMAT_VERSION:
+            if manifest["format_version"] not in _KNOWN_FORMATS:
                 raise ModelError(
                     f"{folder} is in model format {manifest['format_version']!r}, and this fpcore "
-                    f"reads format {FORMAT_VERSION}; upgrade fpcore"
+                    f"reads up to format {FORMAT_VERSION}; upgrade fpcore"
                 )
             thresholds = {name: float(value) for name, value in manifest["thresholds"].items()}
             if not all(0 < value <= 1 for value in thresholds.values()):
@@ -60,14 +69,26 @@ class Model:
             )
         except OSError as error:
             raise ModelError(
-                f"cannot read {path}: {error.strerror}; pass a folder written by `fpcore train`"
-            ) from error
+                f"cannot read {excerpt(path)}: {error.strerror}; pass a folder written by "
+                "`fpcore train`"
+            ) from None
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ModelError(f"{path} is damaged ({error!r}); restore the model folder") from error
 
     def or_shipped(self, name: str) -> bytes:
         """A network that serves any backbone: the folder's own, or else the shipped one."""
-        return (self if name in self.checksums else Model.open(SHIPPED)).read(name)
+        return self._holder(name).read(name)
+
+    @cached_property
+    def vector_version(self) -> str:
+        """A digest of the networks that a vector passes through."""
+        sums = [
+            self._holder(name).checksums.get(name) for name in (BACKBONE, HEAD, WHOLE_PRINT, VECTOR)
+        ]
+        return f"{_VECTOR_RECIPE}-{hashlib.sha256(repr(sums).encode()).hexdigest()[:8]}"
+
+    def _holder(self, name: str) -> Model:
+        return self if name in self.checksums else Model.open(SHIPPED)
 
     def read(self, name: str) -> bytes:
         """A file's bytes, once they match the manifest."""

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from numbers import Integral
 from typing import TypeVar
 
-from fpcore.errors import InputError
+from fpcore.errors import InputError, excerpt
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -19,7 +19,7 @@ _MOST_BY_DEFAULT, _MOST = 8, 256
 
 def thread_count(value: object, name: str) -> int:
     if not isinstance(value, Integral) or not 1 <= int(value) <= _MOST:
-        raise InputError(f"{name} is {value!r}; pass a whole number from 1 to {_MOST}")
+        raise InputError(f"{name} is {excerpt(repr(value))}; pass a whole number from 1 to {_MOST}")
     return int(value)
 
 

@@ -7,15 +7,15 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fpcore.errors import DeviceError, InputError, ModelError
+from fpcore.errors import DeviceError, InputError, ModelError, excerpt
 
-Tensors = dict[str, NDArray[np.float32]]
+Tensors = dict[str, NDArray[Any]]
 Head = Callable[[NDArray[np.float32]], Tensors]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -36,7 +36,9 @@ def version() -> str:
 
 def check_device(device: str) -> None:
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device):
-        raise InputError(f"device is {device!r}; pass 'auto', 'cpu', 'cuda' or such as 'cuda:1'")
+        raise InputError(
+            f"device is {excerpt(repr(device))}; pass 'auto', 'cpu', 'cuda' or such as 'cuda:1'"
+        )
 
 
 class Session:
@@ -52,30 +54,16 @@ class Session:
         self._open()
         _SESSIONS.add(self)
 
-    def __call__(self, values: NDArray[np.float32]) -> Tensors:
+    def __call__(self, values: NDArray[Any]) -> Tensors:
         """Runs a network that has one input."""
         inner = self._inner or self._open()
         return dict(zip(self.outputs, inner.run(self.outputs, {"input": values}), strict=True))
 
-    def shrink(self, values: NDArray[np.float32]) -> None:
+    def shrink(self, values: NDArray[Any]) -> None:
         """Gives idle memory back to the system. That needs a run, so pass the smallest input."""
         options = _onnxruntime().RunOptions()
         options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         (self._inner or self._open()).run(self.outputs[-1:], {"input": values}, options)
-
-    def bound(self, inputs: Mapping[str, Any], keep: str = "") -> dict[str, Any]:
-        """Runs with the output `keep` left on the device; it can be another session's input."""
-        inner = self._inner or self._open()
-        binding = inner.io_binding()
-        for name, value in inputs.items():
-            on_host = isinstance(value, np.ndarray)
-            (binding.bind_cpu_input if on_host else binding.bind_ortvalue_input)(name, value)
-        kind, _, index = self.device.partition(":")
-        for name in self.outputs:
-            binding.bind_output(name, *((kind, int(index or 0)) if name == keep else ("cpu", 0)))
-        inner.run_with_iobinding(binding)
-        outputs = zip(self.outputs, binding.get_outputs(), strict=True)
-        return {name: value if name == keep else value.numpy().copy() for name, value in outputs}
 
     def _open(self) -> Any:
         with self._lock:
@@ -125,6 +113,8 @@ class Session:
 
     def _build(self, providers: list[Any]) -> Any:
         onnxruntime = _onnxruntime()
+        if os.environ["ORT_DISABLE_TELEMETRY"] != "0":
+            onnxruntime.disable_telemetry_events()  # Windows ignores the variable
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
         options.log_severity_level = _FATAL_ONLY

@@ -1,92 +1,146 @@
-"""Reads one print as a whole: which way the finger points, its pattern, and its reference."""
+"""Reads one piece as a whole: what part of the hand it is, its pattern, and its reference."""
 
 from __future__ import annotations
 
+import cmath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from fpcore.inference.model import Thresholds
 from fpcore.inference.runtime import Head
-from fpcore.pipeline.conventions import PATTERNS, VIEW_STEP_PX, Role
-from fpcore.pipeline.points import Candidate
-from fpcore.pipeline.print_head import Patch
-from fpcore.pipeline.selection import Selected
-
-# Below this much ridge area, or this probability, no pattern is named.
-_LEAST_SAMPLES, _LEAST_CHANCE = 120 * 120 // VIEW_STEP_PX**2, 0.4
-# Above 1, so that the head prevails over a core that points the opposite way.
-_HEAD_WEIGHT = 1.1
+from fpcore.pipeline import parameters, roles
+from fpcore.pipeline.candidates import Candidate
+from fpcore.pipeline.conventions import PATTERNS, VIEW_SAMPLES, VIEW_STEP_PX, Role
+from fpcore.pipeline.pieces import Sampler
+from fpcore.results import ReferenceSource
 
 
-@dataclass(frozen=True)
-class Anatomy:
+class Answer(NamedTuple):
+    """The whole-print head's, on the 500 dpi part. `told` is the chance that the pattern shows.
+
+    `anchor` and `heading` are its own idea of the reference. `radius` bounds the anchor's error,
+    and `margin` that of `down`, in degrees.
+    """
+
+    chances: Sequence[float]
+    told: float
+    fingertip: float
+    down: complex
+    centre: complex
+    anchor: complex
+    heading: complex
+    radius: float
+    margin: float
+
+
+class Anatomy(NamedTuple):
     """`heading` is the reference's direction; `down` points from the fingertip to the hand."""
 
-    pattern: str | None
-    probabilities: Sequence[float]
+    points: list[tuple[Candidate, Role]]
     reference: complex
     heading: complex
+    radius: float
+    source: ReferenceSource
+    centre: complex | None
     down: complex
-    roles: list[tuple[Candidate, Role]]
+    margin: float | None = None
+    pattern: str | None = None
+    chances: Sequence[float] = (1 / len(PATTERNS),) * len(PATTERNS)
 
 
-def read(patch: Patch, selected: Selected, head: Head | None) -> Anatomy:
-    cores, deltas, faint_core = selected
-    known = [faint_core] if faint_core else cores
-    centre = sum(core.at for core in known) / len(known) if known else patch.sharpest_bend()
+def read(
+    sampler: Sampler,
+    middle: complex,
+    head: Head | None,
+    thresholds: Thresholds,
+    down: complex | None = None,
+    is_joint: bool = False,
+) -> Anatomy:
+    """`down` is the finger's direction, for a piece that is known to be a fingertip.
+
+    With no head, the points alone must tell.
+    """
+    found = [one for one in sampler.candidates if one.score >= thresholds.point]
+    # A finger has at most two of each kind.
+    cores, deltas = ([one for one in found if one.kind == kind][:2] for kind in ("core", "delta"))
+    start = sum(core.at for core in cores) / len(cores) if cores else middle
     if head is None:
-        return _from_points_alone(cores, deltas, centre)
-    answer = first = patch.ask(head, centre)
-    if not known:  # the head tells where the pattern lies, even past the edge: look again there
-        answer = patch.ask(head, first.anchor)
-        centre = answer.anchor
-    down, heading = answer.down, answer.heading
-    both = [a + b for a, b in zip(first.chances, answer.chances, strict=True)]
-    chances = _with_points(both, len(cores), len(deltas))
-    best = max(chances)
-    # With no point in view, anything but an arch is a guess from the outskirts of the pattern.
-    likely = best >= _LEAST_CHANCE if cores or deltas else sum(chances[:2]) >= 0.6 or best >= 0.85
-    shows = likely and patch.planes[2].sum() >= _LEAST_SAMPLES
-    pattern = PATTERNS[chances.index(best)] if shows else None
+        return _from_points_alone(cores, deltas, start)
+    answer = _settled(sampler, head, start, down, looks=2 if cores else 3)
+    is_tip = bool(down) or (answer.fingertip >= 0.5 and not is_joint)
+    pattern = None
+    if is_tip and answer.told >= thresholds.pattern:
+        pattern = max(zip(answer.chances, PATTERNS, strict=True))[1]
+    points = roles.assign([*cores, *deltas], answer.down, answer.centre, pattern)
 
-    # Of two cores side by side, the upper is the one that opens downwards.
-    cores = sorted(cores, key=lambda core: ((core.at - 20 * core.direction) / down).real)
-    deltas = sorted(deltas, key=lambda delta: -(delta.at / down).imag)
-    roles = _named(cores, ("upper", "lower")) + _named(deltas, ("left", "right"))
-    if len(cores) == 1 and pattern == "whorl" and (cores[0].direction / down).real < -0.5:
-        roles[0] = (cores[0], "lower")
-    if len(deltas) == 1:
-        # A loop's delta lies on the side away from its opening.
-        left = ((deltas[0].at - centre) / down).imag > 0
-        left = {"left_loop": False, "right_loop": True}.get(pattern or "", left)
-        roles[-1] = (deltas[0], "left" if left else "right")
-    if upper := cores[0] if cores else faint_core:
+    at, heading, radius = answer.anchor, answer.heading, answer.radius
+    source: ReferenceSource = "arch" if "arch" in (pattern or "") else "estimate"
+    if cores:
+        upper = points[0][0]
         # A loop's own direction repeats best. A whorl's is less sure, so the head has a say too.
-        centre, heading = upper.at, upper.direction + heading * (len(cores) == 2) * _HEAD_WEIGHT
-    return Anatomy(pattern, chances, centre, heading, down, roles)
+        heading = upper.direction + heading * (len(cores) == 2) * parameters.HEAD_HEADING_SHARE
+        at, radius, source = upper.at, upper.radius, "core"
+    if down and (heading / down).real < 0:
+        heading = down
+    centre = (
+        (start if len(cores) == (2 if pattern == "whorl" else 1) else answer.centre)
+        if is_tip
+        else None
+    )
+    return Anatomy(
+        points,
+        at,
+        heading,
+        radius,
+        source,
+        centre,
+        answer.down,
+        answer.margin,
+        pattern,
+        answer.chances,
+    )
 
 
-def _with_points(chances: Sequence[float], cores: int, deltas: int) -> list[float]:
-    """The head sees only a coarse flow; the points that were found are further evidence."""
-    odds = dict(zip(PATTERNS, chances, strict=True))
-    odds["whorl"] *= 30 if cores == 2 else 3 if deltas == 2 else 1
-    odds["arch"] /= 30 if cores else 1
-    odds["tented_arch"] /= 1 if cores or deltas else 20
-    return [value / sum(odds.values()) for value in odds.values()]
+def _settled(
+    sampler: Sampler, head: Head, start: complex, down: complex | None, looks: int
+) -> Answer:
+    """Each look is turned upright and centred by the one before: the head reads best so."""
+    answer = first = ask(sampler, head, start, down or 1j)
+    for _ in range(looks - 1):
+        first, middle = answer, towards(start, answer.centre)
+        answer = ask(sampler, head, middle, down or answer.down)
+    chances = [(a + 2 * b) / 3 for a, b in zip(first.chances, answer.chances, strict=True)]
+    return answer._replace(chances=chances, down=down or answer.down)
 
 
-def _named(found: Sequence[Candidate], names: tuple[Role, Role]) -> list[tuple[Candidate, Role]]:
-    return list(zip(found, names, strict=False))
+def towards(start: complex, centre: complex) -> complex:
+    return start + (centre - start) * min(
+        parameters.FURTHEST_LOOK_PX / (abs(centre - start) or 1), 1
+    )
+
+
+def ask(sampler: Sampler, head: Head, middle: complex, down: complex) -> Answer:
+    turn = down / 1j
+    view = sampler.view(middle, VIEW_STEP_PX * turn, VIEW_SAMPLES, VIEW_SAMPLES)
+    *chances, told, fingertip, radius, margin, a, b, c, d, e, f, g, h = head(view[None])["answer"][
+        0
+    ].tolist()
+    way, heading = (cmath.rect(1, cmath.phase(z)) * turn for z in (complex(a, b), complex(c, d)))
+    centre, anchor = (middle + z * turn for z in (complex(e, f), complex(g, h)))
+    return Answer(chances, told, fingertip, way, centre, anchor, heading, radius, margin)
 
 
 def _from_points_alone(
     cores: Sequence[Candidate], deltas: Sequence[Candidate], centre: complex
 ) -> Anatomy:
-    """For a model with no print head: step two's own classes give the roles."""
-    roles = []
+    """For a model that knows no flow: step two's own classes give the roles."""
+    points: list[tuple[Candidate, Role]] = []
     pairs: tuple[tuple[Role, Role], ...] = (("upper", "lower"), ("left", "right"))
     for found, names in zip((cores, deltas), pairs, strict=True):
         ranked = sorted(found, key=lambda candidate: -candidate.first_role)
         alone_and_second = len(ranked) == 1 and ranked[0].first_role < 0.5
-        roles += _named(ranked, (names[1], names[0]) if alone_and_second else names)
-    at, down = (roles[0][0].at, roles[0][0].direction) if cores else (centre, 1j)
-    return Anatomy(None, [1 / len(PATTERNS)] * len(PATTERNS), at, down, down, roles)
+        points += zip(ranked, names[::-1] if alone_and_second else names, strict=False)
+    if not cores:
+        return Anatomy(points, centre, 1j, 0, "estimate", None, 1j)
+    upper = points[0][0]
+    return Anatomy(points, upper.at, upper.direction, 0, "core", centre, upper.direction)

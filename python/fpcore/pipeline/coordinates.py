@@ -79,6 +79,11 @@ class Frame:
     def bounds(self) -> tuple[int, int, int, int]:
         return self.window or (0, 0, *self.working_size)
 
+    @cached_property
+    def origin(self) -> complex:
+        """The window's first pixel, on the whole copy."""
+        return complex(*self.bounds[:2])
+
     def showing(self, window: tuple[int, int, int, int]) -> Frame:
         return replace(self, window=window)
 
@@ -87,11 +92,11 @@ class Frame:
         return step.real * self.scale[0] + 1j * step.imag * self.scale[1]
 
     def to_caller(self, at: Position) -> Position:
-        return self.stretched(at + complex(*self.bounds[:2]) + HALF) - HALF
+        return self.stretched(at + self.origin + HALF) - HALF
 
     def to_working(self, at: Position) -> Position:
         across, down = (at.real + 0.5) / self.scale[0], (at.imag + 0.5) / self.scale[1]
-        return across + 1j * down - HALF - complex(*self.bounds[:2])
+        return across + 1j * down - HALF - self.origin
 
     def angle(self, heading: complex) -> float:
         """A working direction as the caller's angle, to a tenth of a degree."""

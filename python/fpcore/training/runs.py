@@ -1,108 +1,110 @@
-"""A whole training run, from labelled folders to a model folder."""
+"""Whole training runs, from labelled folders to a model folder."""
 
 from __future__ import annotations
 
-import hashlib
 import tempfile
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import cv2
 import torch
 
-from fpcore.datasets.labels import read_folder
+from fpcore.datasets.labels import LabelledImage
 from fpcore.detector import Detector
 from fpcore.errors import InputError
 from fpcore.inference import model, selfcheck
-from fpcore.pipeline import cascade
-from fpcore.training.export import graphs as export
-from fpcore.training.fit import loop, print_training
-from fpcore.training.fit.batches import Batches
+from fpcore.inference.networks import Networks
+from fpcore.training.export import graphs, weights
+from fpcore.training.fit import campaign, loop
+from fpcore.training.heads import confidence, impressions, layout, vector, whole_print
+from fpcore.training.heads.learning import Course
 from fpcore.training.labels import corpus
-from fpcore.training.labels.master import Master
-from fpcore.training.network.layers import Network
 from fpcore.training.network.presets import Preset
+from fpcore.training.render.hands import Composer, Shape
 from fpcore.training.render.renderer import Renderer
 
-CHECKPOINT = "checkpoint.pt"
-_PRINT_STEPS = 8000
+# Of format 1, and of no use beside the graphs that training writes.
+_SUPERSEDED = ("patches.onnx", "print_head.onnx", model.EXPECTED)
+_STEPS_A_SLAP = 6
 
 
 def train_network(
-    folders: Sequence[Path],
+    data: corpus.Corpus,
     out: Path,
     start: Preset | model.Model,
     plan: loop.Plan,
     machine: loop.Machine,
-    textures: Path | None = None,
-    print_steps: int | None = None,
 ) -> None:
-    """Starts afresh from a preset, or from a model, whose cascade and thresholds carry over."""
-    _require_no_model(out)
-    torch.manual_seed(plan.seed)
-    parent = start if isinstance(start, model.Model) else None
-    network = export.read(start) if isinstance(start, model.Model) else Network(start)
-    masters, surfaces = corpus.masters(folders, plan.seed), corpus.textures(textures)
-    plan = replace(plan, data=_digest(masters, len(surfaces), parent))
-    out.mkdir(parents=True, exist_ok=True)
-    batches = Batches(Renderer(masters, surfaces, plan.seed), plan.batch, machine.workers)
-    loop.fit(network, batches, plan, machine, out / CHECKPOINT)
-    if print_steps is None:
-        print_steps = 0 if parent else min(plan.steps, _PRINT_STEPS)
-    if network.print_head is not None and print_steps:
-        print_training.fit(network.print_head, masters, print_steps, plan.seed)
+    """Starts afresh from a preset, or from a model, whose other parts and thresholds carry over."""
+    network, plan = campaign.two_steps(data, out, start, plan, machine)
+    files = graphs.graphs(network) | {model.WEIGHTS: weights.packed(network)}
+    run = {"method": "network", "images": len(data.masters), **asdict(plan)}
+    write_model(
+        out, start if isinstance(start, model.Model) else None, files, run, asdict(network.preset)
+    )
+    (out / campaign.CHECKPOINT).unlink(missing_ok=True)
 
-    files = _files(parent) | export.graphs(network) | {model.WEIGHTS: export.weights(network)}
-    run = {"method": "network", "images": len(masters), "print_steps": print_steps, **asdict(plan)}
-    training = {"preset": asdict(network.preset), "runs": [*_runs(parent), run]}
-    write_model(out, files, parent.thresholds if parent else model.Thresholds(), training)
-    (out / CHECKPOINT).unlink(missing_ok=True)
+
+def train_head(
+    method: str, data: corpus.Corpus, out: Path, course: Course, shapes: Sequence[Shape] = ()
+) -> None:
+    """Writes the course's model again, with one of the small networks trained further."""
+    cv2.setNumThreads(1)
+    torch.manual_seed(course.seed)
+    networks = Networks(course.source, "cpu", 1)
+    networks.require_period("training for the small networks")
+    renderer = Renderer(data.masters, data.textures, course.seed)
+    if method == "regions":
+        files = confidence.fit(renderer, networks, course.steps)
+    elif method == "slaps":
+        composer = Composer(data.masters, shapes, data.textures, course.seed)
+        scenes = layout.render(composer, networks, -(-course.steps // _STEPS_A_SLAP))
+        files = layout.fit(scenes, course)
+    else:
+        seen = list(impressions.render(data.masters, data.fingers, renderer, networks))
+        files = (
+            vector.fit(seen, networks, course)
+            if method == "vector"
+            else whole_print.fit(seen, course)
+        )
+    run = {"method": method, "images": len(data.masters), **course._asdict()}
+    del run["source"]
+    write_model(out, course.source, files, run)
 
 
 def train_cascade(
-    folders: Sequence[Path], out: Path, parent: model.Model, selected: bool, seed: int
+    images: Sequence[LabelledImage], out: Path, parent: model.Model, selected: bool, seed: int
 ) -> None:
     """Writes `parent` again with a new cascade."""
-    from fpcore.training.cascade import export as cascade_export
+    from fpcore.training.cascade import export
 
-    _require_no_model(out)
-    images = [image for folder in folders for image in read_folder(folder)]
-    files = _files(parent) | cascade_export.files(images, selected, seed)
     run = {"method": "cascade", "images": len(images), "selected": selected, "seed": seed}
-    write_model(out, files, parent.thresholds, {**parent.training, "runs": [*_runs(parent), run]})
+    write_model(out, parent, export.files(images, selected, seed), run)
 
 
 def write_model(
-    out: Path, files: dict[str, bytes], thresholds: model.Thresholds, training: dict[str, Any]
+    out: Path,
+    parent: model.Model | None,
+    new: Mapping[str, bytes],
+    run: Mapping[str, Any],
+    preset: Mapping[str, Any] | None = None,
 ) -> None:
     """Runs the model once from a scratch folder, for the outputs that `fpcore bench` expects."""
+    kept = (name for name in parent.checksums if name not in _SUPERSEDED) if parent else ()
+    files = {name: parent.read(name) for name in kept if parent} | dict(new)
+    earlier, thresholds = (
+        (parent.training, parent.thresholds) if parent else ({}, model.Thresholds())
+    )
+    runs = [*earlier.get("runs", []), {**run, "from": parent and parent.version}]
+    training = {"preset": preset or earlier["preset"], "runs": runs}
     with tempfile.TemporaryDirectory() as scratch:
         model.write(Path(scratch), files, thresholds, training)
         expected = selfcheck.expected(Detector(scratch, "cpu"))
     model.write(out, files | {model.EXPECTED: expected}, thresholds, training)
 
 
-def _require_no_model(out: Path) -> None:
+def require_no_model(out: Path) -> None:
     if (out / model.MANIFEST).exists():
         raise InputError(f"{out} already holds a model; choose another --out")
-
-
-def _files(parent: model.Model | None) -> dict[str, bytes]:
-    known = (model.BACKBONE, model.PATCHES, model.HEAD, model.PRINT_HEAD, model.WEIGHTS)
-    names = (*known, cascade.SETTINGS_FILE, *cascade.FILES.values())
-    return {name: parent.read(name) for name in names if parent and name in parent.checksums}
-
-
-def _runs(parent: model.Model | None) -> list[object]:
-    return list(parent.training.get("runs", [])) if parent else []
-
-
-def _digest(masters: Sequence[Master], surfaces: int, parent: model.Model | None) -> str:
-    """Tells a resumed run's data and starting point from another's."""
-    digest = hashlib.sha256(repr((surfaces, parent and parent.version)).encode())
-    for master in masters:
-        for part in (master.grey, master.area):
-            digest.update(b"" if part is None else part[::4, ::4].tobytes())
-        digest.update(repr(master.marks).encode())
-    return digest.hexdigest()[:12]

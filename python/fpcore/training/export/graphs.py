@@ -1,30 +1,35 @@
-"""Turns a trained network into a model folder's files, and reads one back for more training."""
+"""Turns trained networks into ONNX files, each checked against PyTorch."""
 
 from __future__ import annotations
 
-import io
 import logging
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
-import onnx.parser
+import onnx
 import torch
 from torch import Tensor, nn
 
+from fpcore import kernels, reading
 from fpcore.errors import ModelError
-from fpcore.inference import model
+from fpcore.inference import backbones, model
 from fpcore.inference.runtime import Session
-from fpcore.pipeline.conventions import CELL_PX, INPUT_MULTIPLE_PX, PATCH_BINS, VIEW_SAMPLES
-from fpcore.training.export import quantise
-from fpcore.training.network import readout
-from fpcore.training.network.layers import Network, Outputs
-from fpcore.training.network.presets import Preset
+from fpcore.inference.selfcheck import SAMPLES
+from fpcore.pipeline.conventions import INPUT_MULTIPLE_PX, PATCH_BINS
+from fpcore.training.export import integers, weights
+from fpcore.training.fit.batches import tone
+from fpcore.training.network import compact, readout
+from fpcore.training.network.layers import Outputs
+from fpcore.training.network.two_steps import Network
+
+Readout = Callable[[Outputs], Outputs]
 
 
 class _Graph(nn.Module):
-    def __init__(self, part: nn.Module, read: Callable[[Outputs], Outputs]) -> None:
+    def __init__(self, part: nn.Module, read: Readout) -> None:
         super().__init__()
         self.part, self.read = part, read
 
@@ -42,10 +47,13 @@ def _halve(graph: onnx.GraphProto) -> None:
             graph.node.insert(0, widen)
 
 
-def _onnx(
-    graph: _Graph, example: Tensor, other: Tensor, dynamic: dict[int, Any], integers: bool = False
+def floats(
+    part: nn.Module, read: Readout, shapes: tuple[tuple[int, ...], ...], dynamic: dict[int, Any]
 ) -> bytes:
-    """Exports with one input, and checks ONNX Runtime against PyTorch on one of another size."""
+    """Exports with an input of the first shape, and checks the result on one of the second."""
+    graph, random = _Graph(deepcopy(part).cpu(), read), torch.Generator().manual_seed(0)
+    graph.part.load_state_dict(weights.tensors(weights.packed(part)))
+    example, other = (torch.rand(shape, generator=random) for shape in shapes)
     with torch.no_grad():
         expected = graph.eval()(other)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -64,90 +72,49 @@ def _onnx(
     body = proto.graph
     for item in (body, *body.node, *body.input, *body.output, *body.value_info, *body.initializer):
         del item.metadata_props[:]  # stack traces, with the paths of the exporting machine
-    if integers:
-        quantise.convert(body)
     _halve(body)
     content: bytes = proto.SerializeToString()
     for name, got in Session(content)(other.numpy()).items():
         wanted = expected[name].numpy()
-        # Roundings in eight bits add up here and there, so those are judged by their mean.
-        judge, share = (np.mean, 0.05) if integers else (np.max, 5e-3)
-        allowed = share * max(np.abs(wanted).max(), 1)
-        if got.shape != wanted.shape or not judge(np.abs(got - wanted)) <= allowed:
+        allowed = 5e-3 * max(np.abs(wanted).max(), 1)
+        if got.shape != wanted.shape or not np.max(np.abs(got - wanted)) <= allowed:
             raise ModelError(f"the exported network's {name} differs from PyTorch's")
     return content
 
 
-def _patch_cutter() -> bytes:
-    """RoIAlign as a graph, for devices whose memory the C++ kernel cannot reach.
+def batched(part: nn.Module, read: Readout, *shape: int) -> bytes:
+    return floats(part, read, ((3, *shape), (5, *shape)), {0: torch.export.Dim("n")})
 
-    It is the operator's first version, with the half-cell shift added by hand, because most CUDA
-    builds of ONNX Runtime lack the later ones and would copy the shared map to the host.
-    """
-    graph = onnx.parser.parse_model(f"""
-        <ir_version: 8, opset_import: ["": 10]>
-        cut (float[1, c, h, w] features, float[n, 4] boxes, int64[n] batch)
-            => (float[n, c, {PATCH_BINS}, {PATCH_BINS}] patches) {{
-          half_cell = Constant<value = float {{{CELL_PX / 2}}}>()
-          shifted = Sub(boxes, half_cell)
-          patches = RoiAlign<output_height = {PATCH_BINS}, output_width = {PATCH_BINS},
-              sampling_ratio = 1, spatial_scale = {1 / CELL_PX}>(features, shifted, batch)
-        }}""")
-    return bytes(graph.SerializeToString())
+
+def of_any_size(part: nn.Module, read: Readout, channels: int, multiple: int) -> bytes:
+    shapes = tuple((1, channels, h * multiple, w * multiple) for h, w in ((4, 5), (3, 7)))
+    sides = {axis: multiple * torch.export.Dim(name) for axis, name in ((2, "h"), (3, "w"))}
+    return floats(part, read, shapes, sides)
+
+
+@torch.no_grad()
+def _in_integers(backbone: compact.Backbone) -> bytes:
+    integers.round_weights(backbone)
+    content, grey = integers.graph(backbone), reading.load(SAMPLES["whorl"]).pixels[96:352, 64:384]
+    raw = backbone(
+        *(torch.from_numpy(x)[None] for x in (kernels.normalise(grey)[None], tone(grey)))
+    )
+    wanted = torch.cat([raw["area"].sigmoid(), raw["flow"].clamp(-1, 1)], dim=1)[0].numpy()
+    got = backbones.backbone(Session(content), 1)(grey).planes[:3]
+    # Roundings in eight bits add up here and there, so they are judged by their mean.
+    if not np.abs(got - wanted).mean() <= 0.05:
+        raise ModelError("the exported backbone's maps differ from PyTorch's")
+    return content
 
 
 def graphs(network: Network) -> dict[str, bytes]:
-    """The ONNX files of a network, by name."""
-    network = _restored(network.preset, _stored(network))
-    integers = not network.preset.as_published
-    if integers:
-        quantise.round_weights(network.backbone)
-    random = torch.Generator().manual_seed(0)
-
-    def batched(part: nn.Module, read: Callable[[Outputs], Outputs], *shape: int) -> bytes:
-        example, other = (torch.rand(count, *shape, generator=random) for count in (3, 5))
-        return _onnx(_Graph(part, read), example, other, {0: torch.export.Dim("n")})
-
-    example, other = (
-        torch.randn(1, 1, *size, generator=random) for size in ((128, 160), (96, 224))
-    )
-    sides = {
-        axis: INPUT_MULTIPLE_PX * torch.export.Dim(name) for axis, name in ((2, "h"), (3, "w"))
-    }
-    width = network.preset.shared_width
-    files = {
-        model.BACKBONE: _onnx(
-            _Graph(network.backbone, readout.maps), example, other, sides, integers
-        ),
-        model.PATCHES: _patch_cutter(),
-        model.HEAD: batched(network.head, readout.points, width, PATCH_BINS, PATCH_BINS),
-    }
-    if network.print_head is not None:
-        files[model.PRINT_HEAD] = batched(
-            network.print_head, readout.anatomy, 3, VIEW_SAMPLES, VIEW_SAMPLES
-        )
-    return files
-
-
-def weights(network: Network) -> bytes:
-    file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **_stored(network))
-    return file.getvalue()
-
-
-def _stored(network: Network) -> dict[str, Any]:
-    return {
-        name: (value.half() if value.ndim > 1 else value).cpu().contiguous().numpy()
-        for name, value in network.state_dict().items()
-    }
-
-
-def read(source: model.Model) -> Network:
-    with np.load(io.BytesIO(source.read(model.WEIGHTS))) as stored:
-        return _restored(Preset(**source.training["preset"]), stored)
-
-
-def _restored(preset: Preset, stored: Mapping[str, Any]) -> Network:
-    network = Network(preset)
-    network.load_state_dict({name: torch.from_numpy(value) for name, value in stored.items()})
-    return network
+    """The ONNX files of the two steps, by name."""
+    preset, bins = network.preset, (PATCH_BINS, PATCH_BINS)
+    stored = Network(preset).eval()
+    stored.load_state_dict(weights.tensors(weights.packed(network)))
+    if isinstance(stored.backbone, compact.Backbone):
+        step_one, shape = _in_integers(stored.backbone), (*bins, preset.blocks[1][0])
+    else:
+        step_one = of_any_size(stored.backbone, readout.maps, 1, INPUT_MULTIPLE_PX)
+        shape = (preset.shared_width, *bins)
+    return {model.BACKBONE: step_one, model.HEAD: batched(stored.head, readout.points, *shape)}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,15 +15,16 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from fpcore.errors import InputError, ModelError
-from fpcore.training.export import quantise
+from fpcore.training.export import integers
 from fpcore.training.fit import optimisers
 from fpcore.training.fit.batches import Batch
 from fpcore.training.fit.replay import replayed
 from fpcore.training.fit.step import Recorded, Step
-from fpcore.training.network.layers import Network, Outputs
+from fpcore.training.network.layers import Outputs, fix_statistics
+from fpcore.training.network.two_steps import Network
 
 _CHECKPOINT_SECONDS = 60
-_REPORT_STEPS = 500
+REPORT_STEPS = 500
 # For this last share of a run the hidden weights are rounded and fixed, and the rest adapt to them.
 _SETTLING = 0.04
 
@@ -32,7 +34,8 @@ class Plan:
     """What decides a run's result; a checkpoint resumes only under the same plan.
 
     `batch` multiplies the pictures in a step, and each is shown about `repeats` times. With
-    `frozen`, step one stays as it is.
+    `frozen`, step one stays as it is. A `continued` run keeps the batch norms' statistics, and a
+    `held` one also keeps the network's answers wherever there are no labels.
     """
 
     steps: int
@@ -41,6 +44,8 @@ class Plan:
     batch: int = 1
     repeats: int = 1
     frozen: bool = False
+    continued: bool = False
+    held: bool = False
     data: str = ""
 
 
@@ -54,13 +59,22 @@ class Machine:
 
 
 def fit(
-    network: Network, batches: Dataset[Batch], plan: Plan, machine: Machine, checkpoint: Path
+    network: Network,
+    batches: Dataset[Batch],
+    plan: Plan,
+    machine: Machine,
+    checkpoint: Path,
+    held_out: Sequence[Batch] = (),
 ) -> None:
+    """`held_out` batches are scored at each report, and never learnt from."""
     torch.set_num_threads(machine.threads)
     device, preset = torch.device(machine.device), network.preset
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     network.backbone.requires_grad_(not plan.frozen).train(not plan.frozen)
-    on_cuda, step = device.type == "cuda", Step(network, device)
+    if plan.continued:
+        fix_statistics(network)
+    start = deepcopy(network).eval() if plan.held and not preset.as_published else None
+    on_cuda, step = device.type == "cuda", Step(network, device, start)
     parts: list[Any] = [network, *step.steppers]
     identity = repr((asdict(plan), asdict(preset)))
     first = _resume(checkpoint, identity, parts)
@@ -78,7 +92,7 @@ def fit(
     for number, batch in zip(progress, feed, strict=False):
         torch.manual_seed((plan.seed * plan.steps + number) % 2**63)
         if number == settled:
-            quantise.round_weights(network.backbone)
+            integers.round_weights(network.backbone)
         for stepper, end in zip(step.steppers, (settled, plan.steps), strict=False):
             optimisers.set_rate(
                 stepper, rate * optimisers.schedule(number, end, preset.as_published)
@@ -87,12 +101,14 @@ def fit(
         history.append(torch.stack(list(terms.values())))
 
         due = time.monotonic() - saved > _CHECKPOINT_SECONDS or done == plan.steps
-        if due or done % _REPORT_STEPS == 0:
+        if due or done % REPORT_STEPS == 0:
             means = dict(zip(terms, torch.stack(history).mean(dim=0).tolist(), strict=True))
             if not math.isfinite(means["loss"]):
                 raise ModelError(f"the loss diverged by step {done}; lower --learning-rate")
-        if done % _REPORT_STEPS == 0 or done == plan.steps:
+        if done % REPORT_STEPS == 0 or done == plan.steps:
             report = " ".join(f"{name} {value:.3f}" for name, value in means.items())
+            if held_out:
+                report += f"; held out {step.score(held_out):.3f}"
             progress.write(f"step {done}/{plan.steps} {report}")
             history.clear()
         if due:

@@ -8,7 +8,9 @@ from torch.nn import functional
 
 from fpcore.pipeline.conventions import CELL_PX
 from fpcore.training.fit.batches import Batch
-from fpcore.training.network.layers import TWIN_UNIT_PX, Outputs
+from fpcore.training.fit.sampling import PATCHES
+from fpcore.training.network.compact import TWIN_UNIT_PX
+from fpcore.training.network.layers import Outputs
 
 _HIT_PX, _MISS_PX = 7, 12
 
@@ -17,7 +19,7 @@ def mean(values: Tensor, weight: Tensor) -> Tensor:
     return (values * weight).sum() / weight.sum().clamp(min=1)
 
 
-def _distance(a: Tensor, b: Tensor, knee: float) -> Tensor:
+def distance(a: Tensor, b: Tensor, knee: float) -> Tensor:
     """Smooth L1 of the Euclidean distance along the channels."""
     return (((a - b) ** 2).sum(dim=1) + knee**2).sqrt() - knee
 
@@ -33,11 +35,11 @@ def grid_terms(raw: Outputs, batch: Batch) -> Outputs:
     return {
         "heat": 0.5 * (heat.sum(dim=1) * batch["judged"]).sum() / len(heat),
         "coarse": 0.5
-        * mean(_distance(raw["offset"], batch["offset"] / CELL_PX, 0.25), batch["offset_weight"]),
+        * mean(distance(raw["offset"], batch["offset"] / CELL_PX, 0.25), batch["offset_weight"]),
         "area": 3 * mean(_entropy(raw["area"][:, 0], area.nan_to_num()), ~area.isnan()),
-        "flow": 3 * mean(_distance(raw["flow"], batch["flow"], 0.25), traced * batch["focus"]),
-        # The runtime measures the period itself; this output only helps the features to learn.
-        "period": mean((raw["period"][:, 0] - batch["period"]).abs(), traced),
+        "flow": 3 * mean(distance(raw["flow"], batch["flow"], 0.25), traced * batch["focus"]),
+        "period": 0.6 * mean(distance(raw["period"], batch["period"][:, None], 0.1), traced),
+        "quality": mean(distance(raw["quality"], batch["quality"][:, None], 0.1), traced),
     }
 
 
@@ -61,18 +63,35 @@ def point_terms(raw: Outputs, answer: Batch) -> Outputs:
     miss = (raw["offset"].detach() * CELL_PX - answer["offset"]).norm(dim=1)
     hit = ((_MISS_PX - miss) / (_MISS_PX - _HIT_PX)).clamp(0, 1) * positive
     kind = hit * kind - (1 - hit) * raw["classes"].log_softmax(dim=1)[:, 0]
-    twin_offset = _distance(raw["twin_offset"], answer["twin_offset"] / TWIN_UNIT_PX, 0.25)
+    twin_offset = distance(raw["twin_offset"], answer["twin_offset"] / TWIN_UNIT_PX, 0.25)
     return {
         "kind": 1.2 * mean(kind, (positive | answer["negative"]) & ~answer["planted"]),
         "role": 0.05 * mean(role, positive),
-        "fine": 0.8 * mean(_distance(raw["offset"], answer["offset"] / CELL_PX, 0.25), positive),
-        "direction": 0.4 * mean(_distance(raw["direction"], direction, 0.2), directed),
-        "axis": 0.5 * mean(_distance(raw["axis"], doubled, 0.2), directed),
+        "fine": 0.8 * mean(distance(raw["offset"], answer["offset"] / CELL_PX, 0.25), positive),
+        "direction": 0.4 * mean(distance(raw["direction"], direction, 0.2), directed),
+        "axis": 0.5 * mean(distance(raw["axis"], doubled, 0.2), directed),
         "arms": 0.25
-        * mean(_distance(raw["arms"], answer["arms"], 0.2), positive & answer["arms"].any(dim=1)),
+        * mean(distance(raw["arms"], answer["arms"], 0.2), positive & answer["arms"].any(dim=1)),
         "twin": 0.3
         * mean(
             _entropy(raw["twin"][:, 0], answer["twin"]), core & (answer["twin"] | answer["no_twin"])
         ),
         "twin_offset": 0.5 * mean(twin_offset * answer["twin"], core),
+        "radius": 0.5 * mean(bound(raw["radius"][:, 0], miss), positive & ~answer["planted"]),
+        "agreement": 0.4 * _disagreement(raw, answer),
     }
+
+
+def bound(logarithm: Tensor, error: Tensor) -> Tensor:
+    """Least where nine errors in ten lie under the exponential of `logarithm`."""
+    over = (error.detach() + 1e-3).log() - logarithm
+    return torch.maximum(0.9 * over, -0.1 * over)
+
+
+def _disagreement(raw: Outputs, answer: Batch) -> Tensor:
+    """Neighbours in a batch show one finger, and must err alike on the point that they share."""
+    error = raw["offset"] - answer["offset"] / CELL_PX
+    on_finger = (answer["axes"].view(-1, 2, 2) * error[:, None]).sum(dim=2).view(-1, 2, PATCHES, 2)
+    counted = (answer["positive"] & answer["axes"].any(dim=1)).view(-1, 2, PATCHES, 1)
+    means = (on_finger * counted).sum(dim=2) / counted.sum(dim=2).clamp(min=1)
+    return mean(distance(means[:, 0], means[:, 1], 0.25), counted.any(dim=2).all(dim=1)[:, 0])

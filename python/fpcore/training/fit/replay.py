@@ -12,7 +12,7 @@ from fpcore.pipeline.conventions import ROLES
 from fpcore.training.fit.batches import Batch
 
 # Batches of each shape that are kept to draw from.
-_KEPT = 200
+_KEPT = 100
 _LEFT, _RIGHT = ROLES.index("left"), ROLES.index("right")
 
 
@@ -33,7 +33,9 @@ class _Pool:
 
     def draw(self) -> Batch:
         filled, device = min(self._added, _KEPT) * self._count, self._rows["image"].device
-        chosen = torch.randint(filled, (self._count,), device=device)
+        # In the pairs that show one finger.
+        pairs = torch.randint(filled // 2, (-(-self._count // 2), 1), device=device)
+        chosen = (2 * pairs + torch.arange(2, device=device)).flatten()[: self._count]
         return {name: rows.flatten(0, 1)[chosen] for name, rows in self._rows.items()}
 
 
@@ -79,6 +81,7 @@ def turned(batch: Batch, quarters: int, mirrored: bool) -> Batch:
         "flow": vectors(result["flow"], 1, power=2),
         "mark_at": vectors(batch["mark_at"] - middle, 2) + middle,
         "mark_direction": vectors(batch["mark_direction"], 2),
+        "mark_axes": vectors(batch["mark_axes"].unflatten(2, (2, 2)), 3).flatten(2),
         "mark_arms": torch.cat([vectors(total, 2), vectors(product, 2, power=3)], dim=2),
         "mark_role": torch.where(role >= _LEFT, _LEFT + _RIGHT - role, role) if mirrored else role,
     }

@@ -10,6 +10,7 @@ from fpcore.training.fit.batches import DOUBT_PX, Batch
 
 # Per picture: patches at true points, and step one's strongest proposals, as the paper's 1:2.
 _AT_POINTS, _HARD = 2, 4
+PATCHES = _AT_POINTS + _HARD
 _FAINTEST = 0.01
 # A patch this close to a point is that point's; further away, it is background.
 _REACH_PX = 16
@@ -21,10 +22,10 @@ _TWIN_PX, _NO_TWIN_PX = 22, 28
 def choose(grid: Tensor, batch: Batch, background_only: bool) -> tuple[Tensor, Tensor]:
     """Patch centres of shape (pictures, patches, 2), and which of them came from the labels."""
     marks, sure = batch["mark_at"], batch["mark_sure"]
-    found, score = strongest(grid.detach(), _HARD + _AT_POINTS, marks if background_only else None)
+    found, score = strongest(grid.detach(), PATCHES, marks if background_only else None)
     anywhere = torch.rand_like(found) * batch["image"].shape[-1]
     found = torch.where(score[..., None] > _FAINTEST, found, anywhere)
-    drawn = (torch.rand_like(marks[..., 0]) + sure).topk(_HARD + _AT_POINTS).indices.flip(1)
+    drawn = (torch.rand_like(marks[..., 0]) + sure).topk(PATCHES).indices.flip(1)
     true = marks.take_along_dim(drawn[..., None], dim=1) + torch.randn_like(found) * _JITTER_PX
     planted = sure.gather(1, drawn)
     planted[:, :_HARD].fill_(False)

@@ -3,50 +3,79 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-from fpcore.training.fit import losses, optimisers, published_losses, sampling
+from fpcore.training.fit import holding, losses, optimisers, published_losses, sampling
 from fpcore.training.fit.batches import Batch
 from fpcore.training.network import readout
-from fpcore.training.network.layers import Network, Outputs, patches
+from fpcore.training.network.layers import Outputs
+from fpcore.training.network.two_steps import Network
 
 # Steps of each shape that run as usual before one is recorded, so that cuDNN has chosen.
 _REHEARSALS = 3
 
 
 class Step:
-    """Learns from a batch, and returns the loss by term without waiting for the device."""
+    """Learns from a batch, and returns the loss by term without waiting for the device.
 
-    def __init__(self, network: Network, device: torch.device) -> None:
-        self._network, self._device = network, device
+    With a `start`, whatever a picture has no labels for is held to that network's answers.
+    """
+
+    def __init__(
+        self, network: Network, device: torch.device, start: Network | None = None
+    ) -> None:
+        self._network, self._device, self._start = network, device, start
         self._as_published = network.preset.as_published
-        self._half = _has_bfloat16(device) and not self._as_published
-        both = torch.nn.ModuleList([network.backbone, network.head])
+        self._half = has_bfloat16(device) and not self._as_published
         self.steppers = (
-            optimisers.published(both)
+            optimisers.published(network)
             if self._as_published
-            else optimisers.muon_and_adam(both, torch.bfloat16 if self._half else torch.float32)
+            else optimisers.muon_and_adam(network, torch.bfloat16 if self._half else torch.float32)
         )
 
     def __call__(self, batch: Batch) -> Outputs:
-        network, objective = self._network, published_losses if self._as_published else losses
-        batch = {k: v.float() if v.is_floating_point() else v for k, v in batch.items()}
-        network.zero_grad()
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
-            raw = network.backbone(batch["image"].to(memory_format=torch.channels_last))
-            centres, planted = sampling.choose(readout.grid(raw), batch, self._as_published)
-            answered = network.head(patches(raw["features"], centres))
-            terms: Outputs = objective.grid_terms(raw, batch)
-            terms |= objective.point_terms(answered, sampling.answers(centres, planted, batch))
+        self._network.zero_grad()
+        terms = self._terms(batch, self._start)
         loss = torch.stack(list(terms.values())).sum()
         torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), 10, foreach=True)
         for stepper in self.steppers:
             stepper.step()
         return {name: term.detach() for name, term in ({"loss": loss} | terms).items()}
+
+    @torch.no_grad()
+    def score(self, batches: Sequence[Batch]) -> float:
+        """The mean loss, with nothing learnt."""
+        modes = {module: module.training for module in self._network.modules()}
+        self._network.eval()
+        torch.manual_seed(0)
+        moved = ({name: v.to(self._device) for name, v in batch.items()} for batch in batches)
+        total = sum(float(term) for batch in moved for term in self._terms(batch, None).values())
+        for module, training in modes.items():
+            module.training = training
+        return total / len(batches)
+
+    def _terms(self, batch: Batch, start: Network | None) -> Outputs:
+        network, objective = self._network, published_losses if self._as_published else losses
+        batch = {k: v.float() if v.is_floating_point() else v for k, v in batch.items()}
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
+            image, tone = (
+                batch[name].to(memory_format=torch.channels_last) for name in ("image", "tone")
+            )
+            raw = network.backbone(image, tone)
+            centres, planted = sampling.choose(readout.grid(raw), batch, self._as_published)
+            answered = network.step_two(raw, centres)
+            terms: Outputs = objective.grid_terms(raw, batch)
+            terms |= objective.point_terms(answered, sampling.answers(centres, planted, batch))
+            if start is not None:
+                with torch.no_grad():
+                    before = start.backbone(image, tone)
+                    before_answered = start.step_two(before, centres)
+                terms |= holding.terms(raw, answered, before, before_answered, batch)
+        return terms
 
 
 class Recorded:
@@ -76,7 +105,7 @@ class Recorded:
         return terms
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

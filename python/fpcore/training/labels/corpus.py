@@ -2,61 +2,96 @@
 
 from __future__ import annotations
 
+import shutil
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
-from PIL import Image
 from tqdm import tqdm
 
 from fpcore import reading
+from fpcore.datasets import holdout
 from fpcore.datasets.labels import LabelledImage, read_folder, write_tables
 from fpcore.errors import InputError
+from fpcore.inference.networks import Networks
 from fpcore.inference.parallel import in_order, job_count
 from fpcore.pipeline import parts
-from fpcore.pipeline.conventions import CELL_PX, DPI
-from fpcore.training.labels import labelling, master, teacher
+from fpcore.training.labels import labelling, master, refining, teacher
 from fpcore.training.labels.flow import Array
 from fpcore.training.labels.master import Master
-from fpcore.training.render.noise import pick
-from fpcore.training.render.renderer import MEDIA, Medium, Renderer
-from fpcore.training.render.truth import Truth
 from fpcore.training.synthesis.fingers import joint, regrow, synthesise
 
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
 _JOINT_EVERY = 13
-_ROLLED_SHARE, _COLOUR_SHARE = 0.75, 0.35
-_SYNTHETIC_BY_DEFAULT = 120
-_COMPOSED_PX = 512
+_ROLLED_SHARE = 0.75
+_SYNTHETIC_BY_DEFAULT, _SYNTHETIC_FINGER, _LIKE = 120, "synthetic", " like "
 
 
 def synthetic(number: int, seed: int, parents: Sequence[LabelledImage] = ()) -> Master:
     rng = np.random.default_rng([seed, number])
     if parents:
-        return regrow(master.load(parents[int(rng.integers(len(parents)))]), rng)
+        return regrow(master.load(_parent(parents, rng)), rng)
     if number % _JOINT_EVERY == _JOINT_EVERY - 1:
         return joint(rng)
     return synthesise(_CYCLE[number % len(_CYCLE)], rng.random() < _ROLLED_SHARE, rng)
 
 
-def masters(folders: Sequence[Path], seed: int) -> list[Master]:
-    """Synthetic prints are added where there are none, so that every output keeps being taught."""
+def _parent(parents: Sequence[LabelledImage], rng: np.random.Generator) -> LabelledImage:
+    return parents[int(rng.integers(len(parents)))]
+
+
+class Corpus(NamedTuple):
+    """`images` are the ones to learn from, and `fingers` has a name for each of the `masters`.
+
+    `made_up` says that the folders had no synthetic prints, so that some were made.
+    """
+
+    images: list[LabelledImage]
+    masters: list[Master]
+    fingers: list[str]
+    held_out: list[LabelledImage]
+    textures: list[Array]
+    made_up: bool
+
+
+def load(images: Sequence[LabelledImage]) -> list[Master]:
+    loading = in_order(master.load, images, job_count(None))
+    return list(tqdm(loading, "loading", len(images), disable=None))
+
+
+def read(folders: Sequence[Path], surfaces: Path | None, seed: int, share: float) -> Corpus:
+    """Holds out a share of the real fingers. Prints regrown from their flows are left out too."""
     images = [image for folder in folders for image in read_folder(folder)]
-    loaded = list(
-        tqdm(in_order(master.load, images, job_count(None)), "loading", len(images), disable=None)
-    )
-    labelled = [one for one in loaded if one.marks is not None or one.area is not None]
-    if not labelled:
+    real = [image for image in images if not image.finger.startswith(_SYNTHETIC_FINGER)]
+    held_out = holdout.split(real, share)[1]
+    held_out = held_out if len(held_out) < len(images) else []
+    unseen = {image.finger or image.name for image in held_out}
+    kept = [one for one in images if (one.finger or one.name).split(_LIKE)[-1] not in unseen]
+    masters, fingers = load(kept), [f"{one.folder}/{one.finger or one.name}" for one in kept]
+    if made_up := not any(one.synthetic for one in masters):
+        masters += [synthetic(number, seed) for number in range(_SYNTHETIC_BY_DEFAULT)]
+        fingers += [f"{_SYNTHETIC_FINGER}{number}" for number in range(_SYNTHETIC_BY_DEFAULT)]
+    return Corpus(kept, masters, fingers, held_out, textures(surfaces), made_up)
+
+
+def has_labels(one: Master) -> bool:
+    return one.marks is not None or one.area is not None
+
+
+def labelled(data: Corpus) -> list[Master]:
+    found = list(filter(has_labels, data.masters))
+    if data.made_up and all(one.synthetic for one in found):
         raise InputError("no image has labels; add points.csv or masks/, or run `fpcore label`")
-    if not any(one.synthetic for one in labelled):
-        labelled += [synthetic(number, seed) for number in range(_SYNTHETIC_BY_DEFAULT)]
-    return labelled
+    return found
 
 
 def textures(folder: Path | None) -> list[Array]:
@@ -66,7 +101,7 @@ def textures(folder: Path | None) -> list[Array]:
     return [parts.grey(reading.load(path).pixels) for path in paths]
 
 
-def _require_empty(out: Path) -> None:
+def require_empty(out: Path) -> None:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not an empty folder; choose a new one")
 
@@ -80,7 +115,7 @@ def write_synthetic(
     workers: int = 1,
 ) -> None:
     """Ridges grow along the formula's flows, or along those of the labelled folder `like`."""
-    _require_empty(out)
+    require_empty(out)
     # A print is drawn once more for each of its points.
     parents = [
         image
@@ -99,14 +134,18 @@ def _save_synthetic(
     made = synthetic(number, seed, parents)
     if taught and made.area is not None and not labelling.has_tiny_loop(made):
         made = labelling.relabel(made, teacher.mean_flow(made.grey, made.area, teacher.FEW_VIEWS))
-    return master.save(made, out, f"{number:05d}.png", f"synthetic{number}")
+    finger = f"{_SYNTHETIC_FINGER}{number}"
+    if parents:
+        parent = _parent(parents, np.random.default_rng([seed, number]))
+        finger += f"{_LIKE}{parent.finger or parent.name}"
+    return master.save(made, out, f"{number:05d}.png", finger)
 
 
 def write_labelled(folder: Path, out: Path, workers: int) -> None:
-    _require_empty(out)
+    require_empty(out)
     images = read_folder(folder)
-    labelled = _each(partial(_save_labelled, out, images), len(images), workers)
-    write_tables(out, labelling.agreed_patterns(labelled))
+    made = _each(partial(_save_labelled, out, images), len(images), workers)
+    write_tables(out, labelling.agreed_patterns(made))
 
 
 def _save_labelled(out: Path, images: Sequence[LabelledImage], number: int) -> LabelledImage:
@@ -114,6 +153,23 @@ def _save_labelled(out: Path, images: Sequence[LabelledImage], number: int) -> L
     grey = parts.grey(master.working_pixels(image)[0])
     made = labelling.label(grey, teacher.lesson(grey))
     return master.save(made, out, f"{number:05d}_{image.path.stem}.png", image.finger)
+
+
+def write_refined(folder: Path, out: Path, networks: Networks) -> None:
+    """A copy of what `label` or `synthesise` wrote, with steadier points."""
+    require_empty(out)
+    by_finger = defaultdict(list)
+    for image in read_folder(folder):
+        if not master.fields_path(image).exists():
+            raise InputError(f"{image.path} has no fields/; run `fpcore label` first")
+        by_finger[image.finger or image.name].append(image)
+    refined = []
+    for own in tqdm(by_finger.values(), "refining", disable=None):
+        steadied = [refining.by_model(master.load(image), networks) for image in own]
+        for image, made in zip(own, refining.between_impressions(steadied), strict=True):
+            refined.append(replace(image, points=tuple(map(master.as_label, made.marks or ()))))
+    shutil.copytree(folder, out, dirs_exist_ok=True)
+    write_tables(out, refined)
 
 
 def _each(make: Callable[[int], LabelledImage], count: int, workers: int) -> list[LabelledImage]:
@@ -127,30 +183,3 @@ def _each(make: Callable[[int], LabelledImage], count: int, workers: int) -> lis
 def _use_one_thread() -> None:
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-
-
-def write_composed(
-    renderer: Renderer, out: Path, count: int, medium: Medium | None, seed: int
-) -> None:
-    """Rendered pictures in grey and in colour, with their points and masks."""
-    _require_empty(out)
-    for part in ("images", "masks"):
-        (out / part).mkdir(parents=True)
-    rng, images = np.random.default_rng(seed), []
-    for i in tqdm(range(count), "composing", disable=None):
-        own = medium or pick(MEDIA, rng)
-        channels = 3 if own == "latent" and rng.random() < _COLOUR_SHARE else 1
-        image, _, truth = renderer(i, (_COMPOSED_PX,) * 2, own, channels, off_scale=False)
-        mask = np.where(np.isnan(truth.area), 128, 255 * truth.area).astype(np.uint8)
-        name = f"{i:05d}.png"
-        Image.fromarray(image).save(out / "images" / name, compress_level=1)
-        Image.fromarray(mask.repeat(CELL_PX, 0).repeat(CELL_PX, 1)).save(out / "masks" / name)
-        labels = tuple(map(master.as_label, truth.marks))
-        images.append(LabelledImage(out, name, DPI, labels, quality=_quality(truth)))
-    write_tables(out, images)
-
-
-def _quality(truth: Truth) -> str:
-    """Ugly has little ridge area; bad has a fifth or more of it half lost in the background."""
-    ridge, doubtful = np.mean(truth.area == 1), np.mean(np.isnan(truth.area))
-    return "ugly" if ridge < 0.08 else "bad" if doubtful > ridge / 4 else "good"

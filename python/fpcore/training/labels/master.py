@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import fpcore
 from fpcore import reading
 from fpcore.datasets.labels import Label, LabelledImage
-from fpcore.detector import detect
-from fpcore.pipeline import parts
+from fpcore.pipeline import parts, roles
 from fpcore.pipeline.conventions import CELL_PX, DPI, KIND_OF, Kind, Role
 from fpcore.pipeline.coordinates import Frame, degrees, direction
 from fpcore.reading.scan import checked_dpi
@@ -31,6 +31,11 @@ class Mark:
     directions: tuple[complex, ...] = ()
     role: Role | None = None
     sure: bool = True
+
+    @property
+    def direction(self) -> complex:
+        """A core's, or 0."""
+        return self.directions[0] if len(self.directions) == 1 else 0
 
 
 @dataclass(frozen=True)
@@ -65,21 +70,9 @@ def at_cells(field: Array) -> Array:
 
 
 def with_roles(marks: Sequence[Mark]) -> tuple[Mark, ...]:
-    """Names the points of an upright print. A lone delta's side is taken from the core's axis."""
-    cores = sorted((m for m in marks if m.kind == "core"), key=lambda m: m.at.imag)
-    deltas = sorted((m for m in marks if m.kind == "delta"), key=lambda m: m.at.real)
-    roles: dict[Mark, Role] = {}
-    if len(cores) == 2 and all(core.directions for core in cores):
-        # Side by side, the upper one is the one that opens downwards.
-        cores.sort(key=lambda core: core.at.imag - 20 * core.directions[0].imag)
-    if len(cores) <= 2:
-        roles.update(zip(cores, ("upper", "lower"), strict=False))
-    if len(deltas) == 2:
-        roles.update(zip(deltas, ("left", "right"), strict=True))
-    elif len(deltas) == 1 and cores:
-        axis = cores[0].directions[0] if len(cores) == 1 and cores[0].directions else 1j
-        roles[deltas[0]] = "left" if ((deltas[0].at - cores[0].at) / axis).imag > 0 else "right"
-    return tuple(replace(mark, role=roles.get(mark)) for mark in marks)
+    """Names the points of an upright print."""
+    named = dict(roles.assign(marks, 1j))
+    return tuple(replace(mark, role=named.get(mark)) for mark in marks)
 
 
 def save(master: Master, folder: Path, name: str, finger: str) -> LabelledImage:
@@ -105,7 +98,7 @@ def save(master: Master, folder: Path, name: str, finger: str) -> LabelledImage:
 def working_pixels(image: LabelledImage) -> tuple[Array, Frame]:
     """An image at 500 dpi. Where `images.csv` gives no dpi, it is found as `detect` finds it."""
     scan = reading.load(image.path)
-    dpi = checked_dpi(image.dpi) if image.dpi else detect(scan).dpi
+    dpi = checked_dpi(image.dpi) if image.dpi else fpcore.detect(scan).dpi
     frame = parts.frame_of(scan.pixels, dpi)
     return parts.resampled(scan.pixels, frame), frame
 

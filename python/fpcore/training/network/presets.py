@@ -20,6 +20,12 @@ class Preset:
     patch_layers: tuple[int, ...]
     learning_rate: float
 
+    @property
+    def stages(self) -> list[tuple[int, int, int]]:
+        """Each block's channels in, channels out and convolutions."""
+        fan_ins = [1, *(width for width, _ in self.blocks)]
+        return [(fan_in, *block) for fan_in, block in zip(fan_ins, self.blocks, strict=False)]
+
     def scaled(self, factor: float) -> Preset:
         """The same network with every layer `factor` times as wide."""
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from fpcore.pipeline.conventions import CELL_PX
-from fpcore.training.network.layers import ANCHOR_UNIT_PX, TWIN_UNIT_PX, Outputs
+from fpcore.training.network.compact import TWIN_UNIT_PX
+from fpcore.training.network.layers import Outputs
 
 
 def grid(raw: Outputs) -> Tensor:
@@ -21,10 +22,8 @@ def grid(raw: Outputs) -> Tensor:
 
 
 def maps(raw: Outputs) -> Outputs:
-    result = {"features": raw["features"], "grid": grid(raw)}
-    if "area" in raw:
-        result |= {"area": raw["area"].sigmoid(), "flow": raw["flow"]}
-    return result
+    """Of the paper's backbone. The compact one is written out in `export.integers`."""
+    return {"features": raw["features"], "grid": grid(raw)}
 
 
 def points(raw: Outputs) -> Outputs:
@@ -35,12 +34,6 @@ def points(raw: Outputs) -> Outputs:
     return result | {
         "twin": raw["twin"].sigmoid(),
         "twin_offset": raw["twin_offset"] * TWIN_UNIT_PX,
+        "radius": raw["radius"].exp(),
         **{name: raw[name] for name in ("direction", "axis", "arms")},
-    }
-
-
-def anatomy(raw: Outputs) -> Outputs:
-    return raw | {
-        "pattern": raw["pattern"].softmax(dim=1),
-        "anchor": raw["anchor"] * ANCHOR_UNIT_PX,
     }

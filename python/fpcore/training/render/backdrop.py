@@ -28,6 +28,15 @@ _SCENE_CLUTTER = {
     clutter.ruler: 0.5,
 }
 _CARD_CLUTTER = {clutter.text: 2, clutter.rules: 2, clutter.handwriting: 2, clutter.smudge: 1}
+_DECOYS = {
+    "noise": 2,
+    "page": 2,
+    "pattern": 2,
+    "photograph": 5,
+    "fur": 2,
+    "texture": 2,
+    "contours": 5,
+}
 
 
 def tint(shade: float, channels: int, rng: Generator) -> Array:
@@ -104,8 +113,10 @@ def scene(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator
 
 def decoy(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator) -> Array:
     """What users pass by mistake: noise, pages, patterns and photographs."""
-    kind = pick({"noise": 2, "page": 2, "pattern": 2, "photograph": 5, "fur": 2, "texture": 2}, rng)
-    if kind == "page":
+    kind = pick(_DECOYS, rng)
+    if kind == "contours":
+        shade = 1 - clutter.contours(shape, rng) + clouds(shape, 16, rng) * spread(0.005, 0.08, rng)
+    elif kind == "page":
         shade = 1 - np.maximum(clutter.text(shape, rng, 50), clutter.handwriting(shape, rng))
     elif kind == "pattern":
         shade = np.maximum(clutter.pattern(shape, rng), clutter.stamp(shape, rng))

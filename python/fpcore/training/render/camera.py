@@ -10,25 +10,30 @@ from fpcore.training.labels.flow import Array
 from fpcore.training.render.noise import noise, spread
 
 
-def capture(picture: Array, rng: Generator) -> Array:
-    """Reflectance of shape (height, width, channels) as uint8; grey loses its last axis."""
+def capture(picture: Array, rng: Generator, gentle: bool = False, may_invert: bool = True) -> Array:
+    """Reflectance of shape (height, width, channels) as uint8; grey loses its last axis.
+
+    A `gentle` camera smooths its own noise away, as a phone's does.
+    """
     shape = (picture.shape[0], picture.shape[1])
     if rng.random() < 0.5:
         picture = cv2.GaussianBlur(picture, (0, 0), spread(0.45, 1.4, rng)).reshape(picture.shape)
     if rng.random() < 0.7:
-        grain = noise(shape, spread(0.35, 1, rng), rng) * spread(0.003, 0.045, rng)
+        grain = noise(shape, spread(0.35, 1, rng), rng) * spread(
+            0.003, 0.008 if gentle else 0.045, rng
+        )
         picture = picture + grain[..., None]
     levels = np.linspace(0, 1, 256) ** spread(0.65, 1.55, rng)
     if rng.random() < 0.3:
         levels = (levels - rng.uniform(0, 0.2)) / rng.uniform(0.55, 1)
     elif rng.random() < 0.2:
         levels = rng.uniform(0, 0.4) + levels * rng.uniform(0.25, 0.6)
-    if rng.random() < 0.3:
+    if rng.random() < 0.3 and may_invert:
         levels = 1 - levels
     table = np.asarray(np.clip(levels, 0, 1) * 255 + 0.5, np.uint8)
     image = cv2.LUT(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), table)
-    if rng.random() < 0.08:  # a coarser sensor, enlarged
-        factor = rng.uniform(0.5, 0.8)
+    if rng.random() < 0.09:  # a coarser sensor, enlarged
+        factor = rng.uniform(0.36, 0.8)
         small = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
         image = cv2.resize(small, shape[::-1], interpolation=cv2.INTER_CUBIC)
     if rng.random() < 0.1:

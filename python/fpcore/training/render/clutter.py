@@ -122,10 +122,12 @@ def stamp(shape: Shape, rng: Generator) -> Array:
 def pattern(shape: Shape, rng: Generator) -> Array:
     """Print, weave and engraving: as fine as ridges, but too regular.
 
-    Rings are left out. A network that has learnt to refuse them refuses round whorls too.
+    Bars at a ridge's own spacing are left out: nothing tells them from clean, straight ridges.
     """
-    at = local(shape, rng) * (2 * np.pi / spread(4, 30, rng))
-    kind = pick({"bars": 3, "dots": 2, "grid": 2, "waves": 1, "barcode": 1}, rng)
+    period = spread(4, 30, rng)
+    at = local(shape, rng) * (2 * np.pi / period)
+    bars = 0 if 6.5 < period < 14 else 4
+    kind = pick({"dots": 2, "grid": 2, "waves": 1, "barcode": 1, "bars": bars}, rng)
     if kind == "bars":
         wave = np.sin(at.real)
     elif kind == "dots":
@@ -138,6 +140,25 @@ def pattern(shape: Shape, rng: Generator) -> Array:
         wave = streaks(shape, spread(1, 4, rng), 1e4, rng)
     extent = panel(shape, rng) if rng.random() < 0.7 else 1
     return np.asarray(ramp((wave - rng.uniform(-0.3, 0.6)) * spread(0.6, 4, rng)) * extent)
+
+
+def contours(shape: Shape, rng: Generator) -> Array:
+    """Level lines, as on a map or around a knot in wood. Unlike ridges they never end or fork."""
+    if rng.random() < 0.5:
+        height = noise(shape, spread(32, 64, rng), rng)
+    else:
+        along = heading(rng)
+        at, height = positions(*shape) * along, np.zeros(shape, np.float32)
+        for knot in range(rng.integers(1, 4)):
+            away = at - anywhere(shape, rng) * along
+            reach = np.hypot(away.real, away.imag / rng.uniform(1, 2.5)) / 60
+            height = reach if knot == 0 else -np.logaddexp(-3 * height, -3 * reach) / 3
+        height = height + np.sqrt(np.abs(height) + 0.2) * rng.uniform(0, 2)
+        height = height + noise(shape, spread(16, 64, rng), rng) * spread(0.03, 0.3, rng)
+    height = smooth(height, 3)
+    slope = float(np.median(np.hypot(*np.gradient(height[::4, ::4])))) / 4
+    wave = np.sin(height * (2 * np.pi / slope / spread(7, 22, rng)))
+    return ramp((wave - rng.uniform(-0.2, 0.8)) * spread(0.5, 4, rng))
 
 
 def panel(shape: Shape, rng: Generator) -> Array:

@@ -23,18 +23,35 @@ class Deposit(NamedTuple):
     ridges: Array
 
 
-def deposit(posed: Posed, spot: complex, latent: bool, rng: Generator) -> Deposit:
-    master, shape = posed.master, (posed.source.shape[0], posed.source.shape[1])
+def skin(posed: Posed, rng: Generator) -> tuple[Array, Array]:
+    """The clean ridges, and the finger's extent with a soft edge."""
+    master, blur = posed.master, int(spread(3, 25, rng)) | 1
     assert master.ridges is not None and master.area is not None
     ridges = (posed.pixels(master.ridges, 128) - 128) / RIDGE_LEVELS
-    blur = int(spread(3, 25, rng)) | 1
-    area = cv2.blur(posed.pixels(master.area, 0) / 255, (blur, blur))
+    return ridges, cv2.blur(posed.pixels(master.area, 0) / 255, (blur, blur))
+
+
+def enhanced(posed: Posed, rng: Generator) -> Deposit:
+    """As a matcher's filters leave a print: even waves, or black on white, thick or thinned."""
+    ridges, area = skin(posed, rng)
+    level = rng.uniform(0.3, 0.75) if rng.random() < 0.25 else rng.normal(0, 0.15)
+    return Deposit(ramp((ridges - level) * spread(0.45, 12, rng)) * (area > 0.5), area, ridges)
+
+
+def deposit(
+    posed: Posed, latent: bool, rng: Generator, partial: float | None = None, dry: bool = False
+) -> Deposit:
+    """`partial` is the chance that only some of the finger touches."""
+    master, shape = posed.master, (posed.source.shape[0], posed.source.shape[1])
+    (ridges, area), spot = skin(posed, rng), posed.pose.spot
     window: Array | float = 1.0
-    if rng.random() < (0.75 if latent else 0.35):
-        radius = rng.uniform(55, 170)
+    partial = (0.75 if latent else 0.35) if partial is None else partial
+    if rng.random() < partial:
+        radius = rng.uniform(40 if latent else 55, 170)
         centre = spot + complex(*rng.normal(0, radius / 2.2, 2))
         window = ramp(clutter.oval(shape, centre, radius, rng) / spread(4, 45, rng))
-    if not latent and rng.random() < 0.2:  # the edge of a sensor, in an image that was then padded
+    # The edge of a sensor, in an image that was then padded.
+    if not latent and rng.random() < partial / 2:
         beyond = ((positions(*shape) - spot) * clutter.heading(rng)).real
         window = window * ramp(rng.uniform(5, 110) - beyond)
     touch = area * window
@@ -50,7 +67,10 @@ def deposit(posed: Posed, spot: complex, latent: bool, rng: Generator) -> Deposi
             coverage = _inked(own * part + ridges * (1 - part), touch, latent, rng)
         else:
             coverage = _inked(ridges, touch, latent, rng)
-    if rng.random() < 0.4:
+    if dry:
+        gaps = noise(shape, spread(1.2, 3, rng), rng) * 0.5 + clouds(shape, 32, rng) * 0.3
+        coverage *= ramp(gaps + rng.uniform(0, 0.5))
+    for _ in range(int(rng.random() < 0.4) + 2 * (not master.fingertip and rng.random() < 0.6)):
         coverage *= 1 - _creases(shape, spot, rng)
     for _ in range(rng.choice(3, p=[0.8, 0.12, 0.08])):  # the fine wrinkles of old skin
         wrinkles = streaks(shape, spread(1, 2.2, rng), spread(6, 25, rng), rng)

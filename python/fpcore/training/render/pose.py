@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,18 +23,26 @@ class Pose:
     """A smooth map from the picture's pixels to the master's, which takes `spot` to `anchor`.
 
     One that is `reshaping` keeps a print upright, and strains it into another finger's shape.
+    With a `turn`, in radians, it is not mirrored either.
     """
 
     def __init__(
-        self, spot: complex, anchor: complex, scale: float, rng: Generator, reshaping: bool = False
+        self,
+        spot: complex,
+        anchor: complex,
+        scale: float,
+        rng: Generator,
+        reshaping: bool = False,
+        turn: float | None = None,
     ) -> None:
-        self.mirrored = bool(rng.random() < 0.5)
+        self.mirrored = bool(rng.random() < 0.5) and turn is None
         # Any rotation must work, but most prints arrive roughly upright.
-        turn = rng.normal(0, 0.3) if rng.random() < 0.3 else rng.uniform(-np.pi, np.pi)
+        drawn = rng.normal(0, 0.3) if rng.random() < 0.3 else rng.uniform(-np.pi, np.pi)
+        turn = drawn if turn is None else turn
         self._turn = complex(1 if reshaping else np.exp(1j * turn)) / scale
         strain = 0.1 if reshaping else 0.03 if rng.random() < 0.5 else 0.08
         self._shear = complex(*rng.normal(0, strain, 2).clip(-0.18, 0.18))
-        self._spot, self._anchor = spot, anchor
+        self.spot, self._anchor = spot, anchor
         waves = np.exp(2j * np.pi * rng.random(3)) * 2 * np.pi / rng.uniform(130, 450, 3) / scale
         slopes = (rng.normal(size=3) + 1j * rng.normal(size=3)) * rng.uniform(0, 0.05)
         slopes *= 2 if reshaping else 1
@@ -41,24 +51,34 @@ class Pose:
             zip(waves.tolist(), (slopes / abs(waves)).tolist(), phases.tolist(), strict=True)
         )
 
+    def onto(self, origin: complex) -> Pose:
+        """The same map, for a second master whose first pixel lies at `origin` in the first."""
+        other = copy(self)
+        other._anchor -= origin
+        return other
+
+    def heading(self, direction: complex) -> complex:
+        """A direction of the master's in the picture, leaving the strain aside."""
+        return complex(unit(self._flip(direction) / self._turn))
+
     def _bend(self, z: Any) -> Any:
         bend = self._shear * z.conjugate()
         for wave, height, phase in self._ripples:
-            bend = bend + height * np.sin((z * wave).real + phase)
+            bend = bend + height * (np.sin((z * wave).real + phase) - math.sin(phase))
         return bend
 
     def _flip(self, z: Any) -> Any:
         return -z.conjugate() if self.mirrored else z
 
     def to_master(self, at: Any) -> Any:
-        z = at - self._spot
+        z = at - self.spot
         return self._anchor + self._flip((z + self._bend(z)) * self._turn)
 
     def to_picture(self, at: Any) -> Any:
         z = straight = self._flip(at - self._anchor) / self._turn
         for _ in range(6):
             z = straight - self._bend(z)
-        return z + self._spot
+        return z + self.spot
 
 
 @dataclass(frozen=True)
@@ -66,6 +86,7 @@ class Posed:
     """A master and its labels in the picture's frame. `flow` and `period` are by cell."""
 
     master: Master
+    pose: Pose
     source: Array
     marks: tuple[Mark, ...]
     flow: Array | None = None
@@ -86,6 +107,7 @@ def place(master: Master, pose: Pose, shape: Shape) -> Posed:
     source = cv2.resize(as_pairs(cells), None, fx=CELL_PX, fy=CELL_PX)
     posed = Posed(
         master,
+        pose,
         source[CELL_PX:-CELL_PX, CELL_PX:-CELL_PX],
         _moved(master.marks or (), pose),
     )

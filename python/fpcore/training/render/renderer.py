@@ -4,40 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from fpcore.kernels import normalise
+from fpcore.pipeline.conventions import CELL_PX
 from fpcore.training.labels.flow import Array
 from fpcore.training.labels.master import Master
-from fpcore.training.render import backdrop, clutter
+from fpcore.training.render import backdrop, clutter, media
 from fpcore.training.render.camera import capture
-from fpcore.training.render.deposit import deposit
+from fpcore.training.render.media import MEDIA, Medium
 from fpcore.training.render.noise import Shape, cut, pick, spread
 from fpcore.training.render.pose import Pose, Posed, place
 from fpcore.training.render.truth import Truth, observe, transcribe
 
-Medium = Literal["live", "card", "latent", "decoy"]
-
-MEDIA: dict[Medium, float] = {"live": 0.35, "card": 0.14, "latent": 0.44, "decoy": 0.07}
-_EMPTY_LATENTS = 0.1
+_EMPTY_LATENT_SHARE, _GHOST_SHARE, _JOINT_SHARE = 0.1, 0.12, 0.3
 # A few hundred real fingers are soon learnt by heart.
-_SYNTHETIC_SHARE = 0.5
+_SYNTHETIC_SHARE = 0.6
 # Pictures far from 500 dpi teach the mask to show at a wrong resolution.
-_OFF_SCALE_SHARE = 0.05
+_OFF_SCALE_SHARE = 0.03
 # A backdrop costs as much as ten pictures, so each is drawn large and cut from many times.
-_BACKDROP_PX, _BACKDROPS_IN_USE, _PICTURES_PER_BACKDROP = 576, 96, 120
+_BACKDROP_PX, _BACKDROPS_IN_USE, _PICTURES_PER_BACKDROP = 576, 96, 160
+_GROUNDS: dict[Medium, Medium] = {"cluttered": "latent", "photograph": "live"}
 
 
 class Picture(NamedTuple):
-    """`normalised` is the network's input for `image`."""
+    """`normalised` is the network's input for `image`. The first of `prints` is the main one."""
 
     image: Array
     normalised: Array
     truth: Truth
+    prints: Sequence[Posed] = ()
+
+    @property
+    def grey(self) -> Array:
+        return _grey(self.image)
 
 
 class Renderer:
@@ -48,6 +52,7 @@ class Renderer:
         drawn = [*masters, *(master for master in masters if master.pattern == "whorl")]
         self._real = [master for master in drawn if not master.synthetic]
         self._synthetic = [master for master in drawn if master.synthetic]
+        self._joints = [master for master in masters if not master.fingertip]
         self._textures, self._seed = textures, seed
         self._backdrops: dict[tuple[Medium, int], tuple[int, Array]] = {}
 
@@ -58,61 +63,117 @@ class Renderer:
         medium: Medium | None = None,
         channels: int = 1,
         off_scale: bool = True,
+        finger: int | None = None,
     ) -> Picture:
-        """`shape` must be whole cells. With `off_scale`, a few pictures are far from 500 dpi."""
+        """`shape` must be whole cells. With `off_scale`, a few pictures are far from 500 dpi.
+
+        Pictures with the same `finger` are posed about the same spot of the same master.
+        """
         rng = np.random.default_rng([self._seed, number])
         medium = medium or pick(MEDIA, rng)
         off_scale &= rng.random() < _OFF_SCALE_SHARE
-        scale = (
-            spread(0.5, 2.6, rng) if off_scale else float(np.exp(rng.triangular(-0.28, 0, 0.36)))
-        )
-        spots = self._spots(shape, medium, rng)
-        posed = [self._pose(spot, shape, scale, rng) for spot in spots]
+        scale = spread(0.55, 2.2, rng) if off_scale else np.exp(rng.triangular(-0.28, 0, 0.4))
+        chooser = rng if finger is None else np.random.default_rng([self._seed, finger, 2])
+        posed = [
+            self._pose(spot, shape, float(scale), rng, rng if i else chooser)
+            for i, spot in enumerate(self._spots(shape, medium, rng))
+        ]
+        if posed and medium in ("live", "card", "photograph") and rng.random() < _JOINT_SHARE:
+            posed += self._joint_below(posed[0], shape, rng)
+        picture = self._shown(posed, number, shape, medium, channels, rng)
+        if not 0.7 < scale < 1.5:
+            truth = picture.truth
+            truth.judged &= truth.area == 0
+            truth.marks = [replace(mark, sure=False) for mark in truth.marks]
+        return picture
+
+    def whole(self, number: int, master: Master, medium: Medium) -> Picture:
+        """One impression of a given finger, about upright and at its own size."""
+        rng = np.random.default_rng([self._seed, number, 3])
+        height, width = (n // CELL_PX * CELL_PX for n in master.grey.shape)
+        middle, scale = complex(width, height) / 2, float(np.exp(rng.normal(0, 0.02)))
+        pose = Pose(middle, middle, scale, rng, turn=rng.normal(0, 0.15))
+        posed = [place(master, pose, (height, width))]
+        return self._shown(posed, number, (height, width), medium, 1, rng, 0.1)
+
+    def _shown(
+        self,
+        posed: Sequence[Posed],
+        number: int,
+        shape: Shape,
+        medium: Medium,
+        channels: int,
+        rng: Generator,
+        partial: float | None = None,
+    ) -> Picture:
         if posed and posed[0].master.ridges is None:
             grey = posed[0].pixels(posed[0].master.grey, float(np.median(posed[0].master.grey[0])))
             image = capture(np.repeat(grey[..., None] / 255, channels, axis=2), rng)
-            normalised, truth = _normalised(image), transcribe(posed[0])
+            return Picture(image, normalise(_grey(image)), transcribe(posed[0]), posed[:1])
+        posed = [one for one in posed if one.master.ridges is not None]
+        ground = _GROUNDS.get(medium, medium)
+        picture, prints = self._backdrop(number, shape, ground, channels, rng), []
+        if ground == "latent":
+            spots = [one.pose.spot for one in posed]
+            picture = self._obstructed(picture, number, spots, medium == "cluttered", rng)
+        if medium == "live" and rng.random() < _GHOST_SHARE:
+            earlier = self._pose(clutter.anywhere(shape, rng), shape, 1, rng, rng)
+            if earlier.master.ridges is not None:
+                picture = media.ghost(picture, earlier, rng)
+        for one in posed:
+            picture, laid = media.lay(picture, one, medium, rng, partial)
+            prints.append((one, laid))
+        if medium == "enhanced" and rng.random() < 0.7:
+            shade = np.clip(picture if rng.random() < 0.5 else 1 - picture, 0, 1)
+            image = np.squeeze(255 * shade).astype(np.uint8)
         else:
-            prints = [
-                (one, deposit(one, spot, medium == "latent", rng))
-                for one, spot in zip(posed, spots, strict=True)
-                if one.master.ridges is not None
-            ]
-            picture = self._backdrop(number, shape, medium, channels, rng)
-            if medium == "latent":
-                picture = self._obstructed(picture, number, spots, rng)
-            for _, laid in prints:
-                picture = _developed(picture, laid.coverage, medium, rng)
-            image = capture(picture, rng)
-            normalised = _normalised(image)
-            truth = observe(normalised, prints, medium == "latent")
-        if not 0.7 < scale < 1.5:
-            truth.judged &= truth.area == 0
-            truth.marks = [replace(mark, sure=False) for mark in truth.marks]
-        return Picture(image, normalised, truth)
+            image = capture(picture, rng, gentle=medium == "photograph")
+        normalised = normalise(_grey(image))
+        return Picture(image, normalised, observe(normalised, prints, medium == "latent"), posed)
 
     def _spots(self, shape: Shape, medium: Medium, rng: Generator) -> list[complex]:
-        if medium == "decoy" or (medium == "latent" and rng.random() < _EMPTY_LATENTS):
+        if medium == "decoy" or (medium == "latent" and rng.random() < _EMPTY_LATENT_SHARE):
             return []
         spot = complex(shape[1] * rng.triangular(0, 0.5, 1), shape[0] * rng.triangular(0, 0.5, 1))
-        if medium == "live" or rng.random() > 0.1:
-            return [spot]
-        return [spot, spot + clutter.heading(rng) * rng.uniform(170, 380)]
+        others = int(rng.random() < 0.08 * (medium in ("live", "card")))
+        if medium == "latent" and max(shape) > 200:
+            others = int(rng.choice(3, p=[0.75, 0.17, 0.08]))
+        near = 140 if medium == "latent" else 240
+        return [
+            spot,
+            *(spot + clutter.heading(rng) * rng.uniform(near, 380) for _ in range(others)),
+        ]
 
-    def _pose(self, spot: complex, shape: Shape, scale: float, rng: Generator) -> Posed:
-        synthetic = not self._real or (self._synthetic and rng.random() < _SYNTHETIC_SHARE)
+    def _pose(
+        self, spot: complex, shape: Shape, scale: float, rng: Generator, chooser: Generator
+    ) -> Posed:
+        synthetic = not self._real or (self._synthetic and chooser.random() < _SYNTHETIC_SHARE)
         pool = self._synthetic if synthetic else self._real
-        master = pool[rng.integers(len(pool))]
-        if master.marks and rng.random() < 0.75:
-            anchor = master.marks[rng.integers(len(master.marks))].at
+        master = pool[chooser.integers(len(pool))]
+        if master.marks and chooser.random() < 0.75:
+            anchor = master.marks[chooser.integers(len(master.marks))].at
         else:
-            height, width = master.grey.shape
-            anchor = complex(width * rng.triangular(0, 0.5, 1), height * rng.triangular(0, 0.5, 1))
+            height, width = master.grey.shape * chooser.triangular(0, 0.5, 1, 2)
+            anchor = complex(width, height)
         return place(master, Pose(spot, anchor, scale, rng), shape)
+
+    def _joint_below(self, tip: Posed, shape: Shape, rng: Generator) -> list[Posed]:
+        """The next joint, across a crease, if any of it comes into the picture."""
+        area = tip.master.area
+        if not self._joints or area is None or not tip.master.fingertip or not area.any():
+            return []
+        left, top, width, height = cv2.boundingRect(area)
+        joint = self._joints[rng.integers(len(self._joints))]
+        crease = complex(left + width / 2, top + height + rng.uniform(-22, 14))
+        if abs(tip.pose.to_picture(crease) - complex(*shape[::-1]) / 2) > max(shape) * 0.6:
+            return []
+        return [place(joint, tip.pose.onto(crease - joint.grey.shape[1] / 2), shape)]
 
     def _backdrop(
         self, number: int, shape: Shape, medium: Medium, channels: int, rng: Generator
     ) -> Array:
+        if medium == "enhanced":
+            return np.ones((*shape, channels), np.float32)
         if channels > 1 or max(shape) > _BACKDROP_PX:
             return self._drawn(shape, medium, channels, rng)
         lifetime = round(_PICTURES_PER_BACKDROP / (3 if medium == "latent" else 1))
@@ -125,11 +186,11 @@ class Renderer:
         return np.ascontiguousarray(cut(whole[::-1] if rng.random() < 0.5 else whole, shape, rng))
 
     def _obstructed(
-        self, picture: Array, number: int, spots: list[complex], rng: Generator
+        self, picture: Array, number: int, spots: list[complex], patched: bool, rng: Generator
     ) -> Array:
         """Left to chance, clutter would seldom cross the very point that has to be found."""
         shape, channels = (picture.shape[0], picture.shape[1]), picture.shape[2]
-        if rng.random() < 0.25:  # where lifting tapes or pieces of paper meet
+        if rng.random() < (0.6 if patched else 0.2):  # where lifting tapes or pieces of paper meet
             for _ in range(rng.integers(1, 4)):
                 piece = self._backdrop(number, shape, "latent", channels, rng)
                 picture = backdrop.paint(picture, clutter.corner(shape, rng), piece)
@@ -152,21 +213,5 @@ class Renderer:
         return drawn.astype(np.float32, copy=False)
 
 
-def _developed(picture: Array, coverage: Array, medium: Medium, rng: Generator) -> Array:
-    """Dark powder and ink dim the surface, ninhydrin dyes it purple, and fuming whitens it."""
-    channels = picture.shape[2]
-    if medium != "latent":
-        return backdrop.paint(picture, coverage * rng.triangular(0.25, 1, 1), picture * 0.02)
-    coverage = coverage * rng.uniform(0.2, 1)
-    method = pick({"powder": 0.65, "ninhydrin": 0.23, "fuming": 0.12}, rng)
-    if method == "fuming":
-        return backdrop.paint(
-            picture * rng.uniform(0.4, 0.8), coverage, backdrop.tint(0.95, channels, rng)
-        )
-    purple = np.array([0.45, 0.08, 0.5] if channels > 1 else [0.24], np.float32)
-    dye = purple if method == "ninhydrin" else backdrop.tint(0.03, channels, rng)
-    return backdrop.paint(picture, coverage, picture * dye)
-
-
-def _normalised(image: Array) -> Array:
-    return normalise(image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+def _grey(image: Array) -> Array:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

@@ -16,12 +16,15 @@ from fpcore.training.render.pose import Posed
 
 # Correlation between the picture and the clean ridges: seen above the first, lost below the second.
 _SEEN, _LOST = 0.31, 0.19
+# And the correlation at which quality reaches 1.
+_PERFECT = 0.76
 # Added to the picture's energy, so that ridges of a grey level or two count for less.
 _FAINT = 0.25
 # How much must show around a cell for it to be in doubt, to count if it shows too, and to count
 # though it is hidden.
 _BESIDE, _OUTLINED, _ENCLOSED = 0.2, 0.4, 0.45
-_INFERABLE = 0.27
+# And for the flow to be inferred, and for a point to be placed.
+_INFERABLE, _PLACEABLE = 0.27, 0.22
 # A gap this wide, in cells, such as a marker stroke, still belongs to the ridge area.
 _BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
 _SPECK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -32,7 +35,7 @@ class Truth:
     """By cell. `area` is 1, 0 or NaN for unknown.
 
     `judged` is where the absence of a mark means that there is no point, and `traced` is where
-    `flow` and `period` hold.
+    `flow`, `period` and `quality` hold.
     """
 
     area: Array
@@ -40,6 +43,7 @@ class Truth:
     traced: Array
     flow: Array
     period: Array
+    quality: Array
     marks: list[Mark] = field(default_factory=list)
 
     @classmethod
@@ -51,7 +55,14 @@ class Truth:
             traced=np.zeros(cells, bool),
             flow=np.zeros(cells, np.complex64),
             period=np.ones(cells, np.float32),
+            quality=np.zeros(cells, np.float32),
         )
+
+    @classmethod
+    def unknown(cls, height: int, width: int) -> Truth:
+        truth = cls.empty(height, width)
+        truth.area[:], truth.judged[:] = np.nan, False
+        return truth
 
 
 def by_cell(image: Array) -> Array:
@@ -86,6 +97,7 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]], latent: 
     for (posed, laid), touch in zip(prints, touches, strict=True):
         assert posed.flow is not None and posed.period is not None
         clarity = np.abs(smooth(by_cell(normalised * laid.ridges), 2)) / np.sqrt(energy / 2)
+        quality = np.clip((clarity - _LOST) / (_PERFECT - _LOST), 0, 1)
         # Faint ridges count for more on a sensor or a card, and in the dark mark that a finger
         # leaves, than on the bare ground of a scene.
         clarity *= 0.65 + 0.9 * smooth(by_cell(laid.coverage), 3) if latent else 1.4
@@ -100,14 +112,15 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]], latent: 
         alone = (maybe | (around > _INFERABLE)) & (touch > 0.4) & ~overlap
         truth.traced |= alone
         truth.flow[alone], truth.period[alone] = posed.flow[alone], posed.period[alone]
+        truth.quality[alone] = quality[alone]
         for mark in posed.marks:
             if (
                 _inside(mark.at, seen, -2)
                 and _at(near, mark.at) > 0.35
                 and _at(around, mark.at) > 0.04
             ):
-                clear = _at(around, mark.at) > _INFERABLE and _at(near, mark.at) > 0.65
-                clear = clear and _inside(mark.at, seen, 6) and not _at(overlap, mark.at)
+                clear = _at(around, mark.at) > _PLACEABLE and _at(near, mark.at) > 0.55
+                clear = clear and _inside(mark.at, seen, 2) and not _at(overlap, mark.at)
                 truth.marks.append(replace(mark, sure=mark.sure and clear))
     return truth
 

@@ -37,7 +37,7 @@ from fpcore.training.labels.master import (
 )
 from fpcore.training.render.noise import noise, ramp, spread
 from fpcore.training.render.pose import Pose, place
-from fpcore.training.synthesis.ridges import COARSER, grow
+from fpcore.training.synthesis.ridges import grow, periods
 
 _HEIGHT = 512
 # Ridges are grown on a smaller canvas, at this period, and then enlarged.
@@ -205,13 +205,11 @@ def _grown(
     height, width = shape = inside.shape
     wanted = rng.uniform(7.4, 9.6)
     small = [4 * round(n * _GROWN_PERIOD / wanted / 4) for n in (width, height)]
-    period = _GROWN_PERIOD * np.sqrt(width * height / np.prod(small))
     shrunk = as_complex(cv2.resize(as_pairs(flow), small, interpolation=cv2.INTER_AREA))
     # Ridges lie further apart towards the crease.
     down = np.linspace(-0.4, 0.6, small[1])[:, None] * rng.uniform(0, 1.5)
     coarse = ramp(noise((small[1], small[0]), 22, rng) * rng.uniform(0.05, 0.3) + down - 0.25)
     grown = grow(shrunk, _GROWN_PERIOD, coarse, rng)
-    cells = cv2.resize(coarse, (width // CELL_PX, height // CELL_PX))
     ridges = cv2.resize(grown, (width, height), interpolation=cv2.INTER_LANCZOS4)
     # Real ridges waver, and swell and shrink.
     sigma = spread(3, 8, rng)
@@ -226,6 +224,6 @@ def _grown(
         pattern=pattern,
         ridges=ridge_bytes(ridges),
         flow=unit(at_cells(flow)),
-        period=np.asarray(period * COARSER**cells, np.float32),
+        period=at_cells(periods(ridges)),
         synthetic=True,
     )

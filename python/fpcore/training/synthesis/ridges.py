@@ -9,6 +9,8 @@ from fpcore.training.labels.flow import Array
 
 _ORIENTATIONS = 12
 COARSER = 1.4
+# What the steps of one period add up to: 4, less what the derivative's blur takes off.
+_EDGE_RISE = 3.97
 
 
 class RidgeFilter:
@@ -59,3 +61,10 @@ def grow(flow: Array, period: float, coarse: Array, rng: np.random.Generator) ->
 def clean(normalised: Array, flow: Array, period: float) -> Array:
     """A real print's ridges, positive, without the ink's blemishes."""
     return level(RidgeFilter(flow, period, band=0.45, spread=0.35)(-normalised), period / 2)
+
+
+def periods(ridges: Array) -> Array:
+    """Pixels between clean ridges, from the length of their edges: two in each period."""
+    steps = np.tanh(3 * ridges.astype(np.float32))
+    edges = np.hypot(*(cv2.Scharr(steps, cv2.CV_32F, x, 1 - x) for x in (0, 1))) / 32
+    return np.asarray(np.clip(_EDGE_RISE / (cv2.GaussianBlur(edges, (0, 0), 9) + 1e-3), 5, 20))

@@ -1,39 +1,33 @@
-"""Reads cores and deltas out of the point head's answers."""
+"""Candidate cores and deltas, read out of the point head's answers."""
 
 from __future__ import annotations
 
 import cmath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fpcore.inference.runtime import Tensors
-from fpcore.pipeline.conventions import CELL_PX, Kind
+from fpcore.pipeline.conventions import Kind
+from fpcore.pipeline.parameters import (
+    NEGLIGIBLE_SCORE,
+    PROPOSAL_POWER,
+    SAME_POINT_PX,
+    TWIN_WEIGHT_SHARE,
+)
 
-# Nearer than this, two deltas are one, and so are two cores unless they face each other.
-SAME_PX = 22
-_NEGLIGIBLE = 0.01
-# A twin this likely gets the whole score of the core that reported it.
-_SURE_TWIN = 0.8
-# Cells each way over which ridges must surround a point.
-_AROUND = 3
-# A twin is only ever taught to lie close, so any direct sighting places a core better.
-_INFERRED_WEIGHT = 0.02
-# Weak proposals lie off to one side, and their answers lean that way.
-_PROPOSAL_POWER = 3
 _NEIGHBOURS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """Positions and directions are x + iy at 500 dpi, with y down.
 
     `first_role` is the chance that a core is the upper one, or a delta the left one. `arm_sum` and
     `arm_product` are those of a delta's three unit directions. `weight` is its say in the mean
-    of the candidates that reach one point.
+    of the candidates that reach one point. `radius` bounds its error, and is 0 where not known.
     """
 
     kind: Kind
@@ -44,6 +38,7 @@ class Candidate:
     arm_sum: complex = 0
     arm_product: complex = 0
     weight: float = 1
+    radius: float = 0
 
     def arms(self) -> list[complex]:
         """Roots of the cubic that has the arms' sum and product; none if they were not learnt."""
@@ -58,30 +53,39 @@ class Candidate:
         return arms
 
 
-def candidates(
-    proposals: NDArray[np.float32], answers: Tensors, origin: complex
-) -> list[Candidate]:
+def read(proposals: NDArray[np.float32], answers: Tensors, origin: complex) -> list[Candidate]:
+    """`origin` is where the proposals' tile starts."""
     found = []
-    columns = {name: values.tolist() for name, values in answers.items()}
-    for i, (x, y, proposed) in enumerate(proposals.tolist()):
-        answer = {name: values[i] for name, values in columns.items()}
+    columns = (values.tolist() for values in answers.values())
+    for (x, y, proposed), *row in zip(proposals.tolist(), *columns, strict=True):
+        answer = dict(zip(answers, row, strict=True))
         _, upper, lower, left, right = answer["classes"]
         centre = origin + complex(x, y)
-        at, direction = centre + complex(*answer["offset"]), _direction(answer)
-        weight = proposed**_PROPOSAL_POWER
-        if left + right > max(upper + lower, _NEGLIGIBLE):
+        at, weight = centre + complex(*answer["offset"]), proposed**PROPOSAL_POWER
+        (radius,) = answer.get("radius", [0])
+        if left + right > max(upper + lower, NEGLIGIBLE_SCORE):
             arms = answer.get("arms", [0, 0, 0, 0])
             score, sums = left + right, (complex(*arms[:2]), complex(*arms[2:]))
-            found.append(Candidate("delta", at, score, left / score, 0, *sums, weight))
-        elif (score := upper + lower) > _NEGLIGIBLE:
-            core = Candidate("core", at, score, upper / score, direction, weight=weight)
+            found.append(Candidate("delta", at, score, left / score, 0, *sums, weight, radius))
+        elif (score := upper + lower) > NEGLIGIBLE_SCORE:
+            core = Candidate(
+                "core", at, score, upper / score, _direction(answer), 0, 0, weight, radius
+            )
             found.append(core)
             if "twin" in answer and (chance := answer["twin"][0]) > 0.5:
-                # The two cores of a tight whorl share a proposal, and always face each other.
-                at, share = centre + complex(*answer["twin_offset"]), min(chance / _SURE_TWIN, 1)
-                twin = Candidate("core", at, score * share, 1 - core.first_role, -direction)
-                found.append(replace(twin, weight=weight * _INFERRED_WEIGHT))
+                found.append(_twin(core, centre + complex(*answer["twin_offset"]), chance))
     return found
+
+
+def _twin(core: Candidate, at: complex, chance: float) -> Candidate:
+    """The two cores of a tight whorl share a proposal, so the head reports them together."""
+    return core._replace(
+        at=at,
+        score=core.score * chance,
+        first_role=1 - core.first_role,
+        direction=-core.direction,
+        weight=core.weight * TWIN_WEIGHT_SHARE,
+    )
 
 
 def _direction(answer: dict[str, list[float]]) -> complex:
@@ -98,7 +102,7 @@ def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
     # By square of the image, so that a card of many prints takes time in proportion to them.
     nearby: dict[complex, list[list[Candidate]]] = defaultdict(list)
     for candidate in sorted(found, key=lambda c: -c.score):
-        square = complex(candidate.at.real // SAME_PX, candidate.at.imag // SAME_PX)
+        square = complex(candidate.at.real // SAME_POINT_PX, candidate.at.imag // SAME_POINT_PX)
         group = next((group for group in nearby[square] if _same(candidate, group[0])), None)
         if group is not None:
             group.append(candidate)
@@ -109,24 +113,13 @@ def distinct(found: Iterable[Candidate], threshold: float) -> list[Candidate]:
     return [_merged(group) for group in groups]
 
 
-def on_ridges(found: Iterable[Candidate], area: NDArray[np.float32]) -> list[Candidate]:
-    """Best first, each score scaled by how surely ridges surround the point."""
-    scaled = []
-    for candidate in found:
-        x, y = (max(int(v // CELL_PX), 0) for v in (candidate.at.real, candidate.at.imag))
-        around = area[max(y - _AROUND, 0) : y + _AROUND + 1, max(x - _AROUND, 0) : x + _AROUND + 1]
-        support = float(around.sum()) / (2 * _AROUND + 1) ** 2
-        scaled.append(replace(candidate, score=candidate.score * support))
-    return sorted(scaled, key=lambda c: -c.score)
-
-
 def _same(a: Candidate, b: Candidate) -> bool:
     facing = (a.direction * b.direction.conjugate()).real < 0
-    return abs(a.at - b.at) < SAME_PX and a.kind == b.kind and not facing
+    return abs(a.at - b.at) < SAME_POINT_PX and a.kind == b.kind and not facing
 
 
 def _merged(group: Sequence[Candidate]) -> Candidate:
     weights = [c.score**2 * c.weight for c in group]
     at = sum(w * c.at for w, c in zip(weights, group, strict=True)) / sum(weights)
     direction = sum(w * c.direction for w, c in zip(weights, group, strict=True))
-    return replace(group[0], at=at, direction=direction / (abs(direction) or 1))
+    return group[0]._replace(at=at, direction=direction / (abs(direction) or 1))
