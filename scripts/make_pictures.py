@@ -11,15 +11,25 @@ from fpcore.training.labels.flow import smooth
 from fpcore.training.labels.master import RIDGE_LEVELS
 from fpcore.training.render import backdrop, clutter
 from fpcore.training.render.noise import clouds, noise, ramp
-from fpcore.training.synthesis.fingers import synthesise
+from fpcore.training.synthesis.fingers import joint, synthesise
 
 ROOT = Path(__file__).parents[1]
 SAMPLES, PICTURES = ROOT / "python/fpcore/samples", ROOT / "docs/pictures"
 WHORL, LOOP, LATENT = 2, 2, 4  # seeds
 
 
+# A right hand: each finger's pattern, the middle of its crease, its lean in degrees, and its size.
+HAND = (
+    ("whorl", (300, 760), 3, 0.98),
+    ("right_loop", (640, 570), 0, 1),
+    ("right_loop", (970, 650), -4, 0.96),
+    ("right_loop", (1310, 940), -9, 0.86),
+)
+
+
 def coverage(pattern, rolled, seed, rng):
-    master = synthesise(pattern, rolled, np.random.default_rng(seed))
+    grower = np.random.default_rng(seed)
+    master = synthesise(pattern, rolled, grower) if pattern else joint(grower)
     shape, touch = master.grey.shape, smooth(master.area / 255, 5)
     height = (master.ridges - 128.0) / RIDGE_LEVELS + 2 * (touch - 1)
     height += 0.3 * noise(shape, 1.4, rng) + 0.15 * clouds(shape, 32, rng)
@@ -41,6 +51,18 @@ def latent(seed):
     return eight_bit(surface * (1 - 0.55 * touch * coverage("right_loop", True, 1, rng)))
 
 
+def slap():
+    page, rng = Image.new("L", (1600, 1100)), np.random.default_rng(0)
+    for seed, (pattern, (x, y), lean, size) in enumerate(HAND, 20):
+        tip, below = (coverage(kind, False, seed, rng) for kind in (pattern, None))
+        below = below[:, 16:-16] * ramp((125 - np.abs(np.arange(320) - 160)) / 20) * 0.7
+        strip = np.pad(np.vstack([tip[:-8], below, np.zeros((120, 320))]), ((0, 0), (100, 100)))
+        finger = Image.fromarray(np.uint8(255 * strip)).rotate(lean, Image.Resampling.BICUBIC)
+        finger = finger.resize([round(side * size) for side in finger.size])
+        page.paste(255, (x - finger.width // 2, y - finger.height // 2), finger)
+    return Image.fromarray(np.uint8(15.5 - np.asarray(page) / 19) * 17)
+
+
 def in_a_row(pictures, name, height=360):
     scaled = [
         p.convert("RGB").resize((p.width * height // p.height, height), Image.Resampling.LANCZOS)
@@ -54,13 +76,15 @@ def in_a_row(pictures, name, height=360):
 def samples():
     scanned("whorl", True, WHORL).save(SAMPLES / "whorl.png", optimize=True)
     scanned("left_loop", False, LOOP).save(SAMPLES / "loop.png", optimize=True)
+    slap().save(SAMPLES / "slap.png", optimize=True)
     latent(LATENT).save(SAMPLES / "latent.png", optimize=True)
 
 
 def docs():
-    whorl, loop, lifted = (SAMPLES / f"{name}.png" for name in ("whorl", "loop", "latent"))
-    marked = [fpcore.draw(path, fpcore.detect(path)) for path in (whorl, loop)]
-    in_a_row([*marked, fpcore.draw(lifted, fpcore.segment(lifted))], "overview.jpg")
+    whorl, lifted = (SAMPLES / f"{name}.png" for name in ("whorl", "latent"))
+    marked = fpcore.draw(whorl, fpcore.detect(whorl))
+    hand = fpcore.draw(SAMPLES / "slap.png", fpcore.slap(SAMPLES / "slap.png"))
+    in_a_row([marked, hand, fpcore.draw(lifted, fpcore.segment(lifted))], "overview.jpg")
 
     pair = [
         scanned("left_loop", False, LOOP, inking).rotate(

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import fpcore
-from fpcore.inference.selfcheck import SAMPLES
+from fpcore.inference.selfcheck import SAMPLES, SLAP
 
 
 def _folder(setting):
@@ -38,6 +38,12 @@ def loop():
 @pytest.fixture(scope="session")
 def latent():
     return np.asarray(Image.open(SAMPLES["latent"]))
+
+
+@pytest.fixture(scope="session")
+def slap():
+    """A right hand, with the joint below each fingertip."""
+    return np.asarray(Image.open(SLAP))
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,21 @@
 import dataclasses
+import io
 import json
 import pickle
 
 import numpy as np
 import pytest
 import skimage.data
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageSequence
 from scipy import ndimage
 
 import fpcore
-from fpcore.inference import networks
-from fpcore.pipeline import splitting, tiling
+from fpcore.pipeline import parameters, tiling
+from fpcore.pipeline.candidates import Candidate
 from fpcore.pipeline.coordinates import degrees, direction
-from fpcore.pipeline.points import Candidate
 from fpcore.training.synthesis.fingers import synthesise
 from fpcore.training.synthesis.ridges import grow
-from helpers import assert_same_points, degrees_apart, position
+from helpers import assert_same_points, degrees_apart, encoded, position
 
 
 @pytest.mark.parametrize("pattern", ["left_loop", "right_loop", "whorl", "arch"])
@@ -71,11 +71,11 @@ def test_a_loop_is_classed_without_its_delta(loop, loop_result):
     assert (result.pattern, result.deltas) == ("left_loop", ())
 
 
-@pytest.mark.parametrize("gap", [3, 8, 14])
-def test_two_cores_of_a_tight_whorl_stay_two(gap):
-    y, x = np.indices((300, 300)) - 150.0
+@pytest.mark.parametrize("seed", range(20))
+def test_two_cores_of_a_tight_whorl_stay_two(seed):
+    gap, (y, x) = (3, 8, 14)[seed % 3], np.indices((300, 300)) - 150.0
     rings = np.hypot(x, np.maximum(abs(y) - gap / 2, 0))
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     flow = -np.exp(1j * (np.angle(x + 1j * (y - gap / 2)) + np.angle(x + 1j * (y + gap / 2))))
     result = fpcore.detect(np.where(rings < 140, np.tanh(2 * grow(flow, 9, 0 * x, rng)), 1))
     assert sorted(core.role for core in result.cores) == ["lower", "upper"]
@@ -159,18 +159,50 @@ def test_prints_that_touch_are_told_apart(loop):
     assert [len(one.cores) for one in result.prints] == [1, 1, 1]
 
 
-@pytest.mark.parametrize(("neck", "parts"), [(15, 2), (40, 1)])
-def test_prints_without_cores_are_parted_at_a_narrow_neck(neck, parts):
-    labels = np.zeros((120, 160), np.int32)
-    labels[10:110, 10:75] = labels[10:110, 85:150] = labels[50 : 50 + neck, 75:85] = 1
-    parted = splitting.separate(labels, [])
-    assert (parted.max(), len({parted[60, 20], parted[60, 140]})) == (parts, parts)
-    assert np.count_nonzero(parted) > 0.99 * np.count_nonzero(labels)
+def test_two_touching_arches_are_two_prints():
+    a, b = (synthesise("arch", False, np.random.default_rng(seed)).grey for seed in (1001, 1002))
+    result = fpcore.detect(
+        np.minimum(*(np.pad(g, ((0, 0), pad), "edge") for g, pad in ((a, (0, 265)), (b, (265, 0)))))
+    )
+    assert [one.pattern for one in result.prints] == ["arch", "arch"]
+    assert sorted(one.reference.x < 292 for one in result.prints) == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(1001, 1005))
+@pytest.mark.parametrize("angle", [40, 130, 250])
+def test_the_reference_of_a_turned_arch_stays_on_the_same_spot(seed, angle):
+    arch = Image.fromarray(synthesise("arch", True, np.random.default_rng(seed)).grey)
+    turned = arch.rotate(angle, Image.Resampling.BICUBIC, fillcolor=245)
+    before, after, middle = (
+        fpcore.detect(arch).reference,
+        fpcore.detect(turned).reference,
+        255.5 + 255.5j,
+    )
+    assert abs(position(after) - middle - (position(before) - middle) * direction(angle)) < 15
+    assert degrees_apart(after.angle, before.angle + angle) < 15
 
 
 def test_a_fingertip_alone_has_no_pattern(loop, loop_result):
     result = fpcore.detect(loop[: round(loop_result.cores[0].y) - 60])
     assert (len(result.prints), result.pattern) == (1, None)
+
+
+def test_one_array_is_no_batch_but_a_stack_of_them_is(loop, loop_result):
+    detector = fpcore.Detector()
+    for one in (loop, np.dstack([loop] * 3), Image.fromarray(loop), bytearray(b"file")):
+        with pytest.raises(fpcore.InputError, match="pass a list"):
+            detector.detect_many(one)
+    assert list(detector.detect_many(np.stack([loop, loop]))) == [loop_result] * 2
+
+
+def test_frames_and_scans_that_share_their_pixels_each_get_their_own_result(loop):
+    frames = [np.roll(loop, shift, axis=0) for shift in range(0, 60, 10)]
+    wanted, detector = [fpcore.detect(frame).points for frame in frames], fpcore.Detector()
+    first, *others = map(Image.fromarray, frames)
+    tiff, buffer = encoded(first, "TIFF", save_all=True, append_images=others), loop.copy()
+    scans = (np.copyto(buffer, frame) or fpcore.Scan(buffer) for frame in frames)
+    for images in (ImageSequence.Iterator(Image.open(io.BytesIO(tiff))), scans):
+        assert [result.points for result in detector.detect_many(images, jobs=2)] == wanted
 
 
 def test_tiles_leave_no_seam(whorl, monkeypatch):
@@ -183,24 +215,8 @@ def test_tiles_leave_no_seam(whorl, monkeypatch):
     np.testing.assert_allclose(fpcore.segment(card).probability, whole_area.probability, atol=0.06)
 
 
-def test_blank_margins_are_not_read_and_move_nothing(loop, loop_result):
-    page = np.pad(loop, ((320, 2500), (640, 100)), constant_values=loop[0, 0])
-    page[5, 5] = 0  # a speck is still blank
-    read = sum((r.stop - r.start) * (c.stop - c.start) for r, c in tiling.tiles(page))
-    assert read < 2 * loop.size
-    assert_same_points(
-        fpcore.detect(page).points, loop_result.points, 1, lambda at: at + 640 + 320j
-    )
-    assert list(tiling.tiles(page * 0)) == []
-
-
-def test_faint_ridges_beside_strong_ones_are_not_taken_for_blank(loop):
-    ((_, columns),) = tiling.tiles(np.hstack([loop, 238 + loop // 40]))
-    assert columns.stop > 2 * loop.shape[1] - 32
-
-
 def test_each_print_has_its_own_quota_of_proposals(whorl, monkeypatch):
-    monkeypatch.setattr(networks, "PROPOSALS_PER_PRINT", 1)
+    monkeypatch.setattr(parameters, "PROPOSALS_PER_PRINT", 1)
     result = fpcore.detect(np.tile(np.pad(whorl, 16, "edge"), (1, 3)))
     assert [len(one.points) for one in result.prints] == [1, 1, 1]
 

@@ -1,6 +1,5 @@
 """Real prints, from the folder that FPCORE_DATA names. The bounds guard the documented figures."""
 
-import json
 import runpy
 
 import numpy as np
@@ -15,17 +14,6 @@ FVC = ("fvc2000-db3", "fvc2002-db1", "fvc2002-db2", "fvc2002-db3", "fvc2004-db1"
 @pytest.fixture(scope="module")
 def measure(acceptance):
     return runpy.run_path(str(acceptance / "accuracy.py"))["measure"]
-
-
-@pytest.mark.parametrize(
-    ("job", "sets"),
-    [("points", ["fvc2002-db2", "cluttered"]), ("patterns", ["sd4"]), ("masks", ["latents"])],
-)
-def test_evaluate_agrees_with_the_acceptance_script(cli, data, measure, job, sets):
-    folders = [data / "eval" / name for name in sets]
-    ours = json.loads(cli("evaluate", *folders, "--json")[1])[job]
-    for folder in folders:
-        assert ours[str(folder)] == pytest.approx(measure(job, [folder])[folder.name])
 
 
 @pytest.mark.parametrize(

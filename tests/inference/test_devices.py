@@ -13,14 +13,9 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 @pytest.fixture
 def pretend(monkeypatch):
     """Makes CUDA "absent", "raise", fall back "silently" or "work"; the CPU does the sums."""
-    onnxruntime, calls = runtime._onnxruntime(), {"sessions": [], "bound": []}
+    onnxruntime, calls = runtime._onnxruntime(), {"sessions": []}
 
     def install(behaviour):
-        class Binding(onnxruntime.IOBinding):
-            def bind_output(self, name, device_type, device_id):
-                calls["bound"].append((name, device_type, device_id))
-                super().bind_output(name)
-
         class Session(onnxruntime.InferenceSession):
             def __init__(self, content, options, providers, **settings):
                 calls["sessions"].append((options, providers))
@@ -31,9 +26,6 @@ def pretend(monkeypatch):
 
             def get_providers(self):
                 return self.claimed
-
-            def io_binding(self):
-                return Binding(self)
 
         monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
         monkeypatch.setattr(
@@ -67,10 +59,9 @@ def test_a_working_gpu_is_used_as_asked(pretend, asked, got):
     assert fpcore.Detector(device=asked).device == got
 
 
-def test_the_shared_map_stays_on_the_gpu_and_the_points_are_the_same(loop, loop_result, pretend):
+def test_the_graphs_give_the_same_points_unfused_as_a_gpu_runs_them(loop, loop_result, pretend):
     calls = pretend("work")
     assert_same_points(fpcore.Detector(device="cuda:1").detect(loop).points, loop_result.points)
-    assert [call for call in calls["bound"] if call[1] != "cpu"] == [("features", "cuda", 1)]
     assert calls["sessions"][0][1][0][1]["cudnn_conv_algo_search"] == "HEURISTIC"
 
 
@@ -81,6 +72,13 @@ def test_sessions_have_one_thread_and_do_not_spin(pretend):
     assert (
         calls["sessions"][0][0].get_session_config_entry("session.intra_op.allow_spinning") == "0"
     )
+
+
+def test_telemetry_is_also_switched_off_by_the_call_that_windows_needs(monkeypatch):
+    calls, onnxruntime = [], runtime._onnxruntime()
+    monkeypatch.setattr(onnxruntime, "disable_telemetry_events", lambda: calls.append(1))
+    fpcore.Detector(device="cpu")
+    assert calls
 
 
 def test_a_real_gpu_agrees_with_the_cpu(whorl, latent, capfd):

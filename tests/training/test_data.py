@@ -1,17 +1,22 @@
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from fpcore import kernels
-from fpcore.datasets.labels import read_folder
+from fpcore.datasets.labels import read_folder, write_tables
 from fpcore.pipeline.conventions import PATTERNS
 from fpcore.pipeline.coordinates import degrees
-from fpcore.training.labels import corpus, labelling, master
+from fpcore.training.labels import corpus, labelling, master, refining
 from fpcore.training.labels.flow import positions, sample, singularities
 from fpcore.training.labels.teacher import Lesson
+from fpcore.training.render.media import MEDIA
 from fpcore.training.render.pose import Pose, place
 from fpcore.training.render.renderer import Renderer
+from fpcore.training.synthesis import ridges
 from fpcore.training.synthesis.fingers import regrow, synthesise
-from helpers import degrees_apart
+from helpers import degrees_apart, position
 
 
 @pytest.fixture(scope="module")
@@ -131,10 +136,69 @@ def test_a_picture_depends_only_on_its_number_and_seed(masters):
     )
 
 
-@pytest.mark.parametrize("medium", ["live", "card", "latent", "decoy"])
+@pytest.mark.parametrize("medium", MEDIA)
 def test_each_medium_renders_in_grey_and_colour(masters, medium):
     renderer = Renderer(masters, [masters[0].grey[:50, :50]], 0)
     pictures = [renderer(n, (160, 192), medium, 1 + n % 2 * 2) for n in range(12)]
     assert [p.image.shape for p in pictures[:2]] == [(160, 192), (160, 192, 3)]
     ridge = np.mean([p.truth.area == 1 for p in pictures])
     assert ridge == 0 if medium == "decoy" else ridge > 0.15
+
+
+def test_a_pair_of_pictures_shows_the_same_spot_of_one_finger(masters):
+    renderer = Renderer(masters, [], 0)
+    for finger in range(8):
+        a, b = (
+            renderer(2 * finger + i, (128, 128), "live", finger=finger).prints[0] for i in (0, 1)
+        )
+        assert a.master is b.master
+        assert a.pose.to_master(a.pose.spot) == pytest.approx(b.pose.to_master(b.pose.spot))
+        assert a.pose.spot != b.pose.spot
+
+
+@pytest.mark.parametrize("period", [7, 9.3, 12])
+def test_the_labelled_period_is_that_of_the_waves(period):
+    y, x = np.indices((96, 96))
+    measured = ridges.periods(np.sin((0.8 * x + 0.6 * y) * 2 * np.pi / period))
+    assert np.median(measured) == pytest.approx(period, rel=0.02)
+
+
+def test_two_impressions_agree_on_a_point_that_one_of_them_misplaced(masters):
+    loop = masters[1]
+    off = replace(loop, marks=tuple(replace(mark, at=mark.at + 6) for mark in loop.marks))
+    for agreed in refining.between_impressions([loop, off]):
+        assert [m.at - 3 for m in agreed.marks] == pytest.approx(
+            [m.at for m in loop.marks], abs=0.6
+        )
+
+
+def test_refining_moves_a_misplaced_label_to_where_the_model_sees_it(
+    cli, synthetic_folder, tmp_path
+):
+    shutil.copytree(synthetic_folder, tmp_path / "off")
+    exact = read_folder(synthetic_folder)[1]
+    moved = replace(exact, points=tuple(replace(p, x=p.x + 14) for p in exact.points))
+    write_tables(tmp_path / "off", [moved])
+    assert cli("refine", tmp_path / "off", "--out", tmp_path / "mended")[0] == 0
+    (mended,) = read_folder(tmp_path / "mended")
+    assert (
+        max(
+            abs(position(a) - position(b)) for a, b in zip(mended.points, exact.points, strict=True)
+        )
+        < 7
+    )
+
+
+def test_a_held_out_finger_and_the_prints_regrown_from_it_are_not_learnt(
+    synthetic_folder, tmp_path
+):
+    real, regrown = shutil.copytree(synthetic_folder, tmp_path / "real"), tmp_path / "regrown"
+    write_tables(
+        real, [replace(one, finger=f"f{i // 2}") for i, one in enumerate(read_folder(real))]
+    )
+    corpus.write_synthetic(regrown, 10, 0, like=real)
+    data = corpus.read([real, regrown], None, 0, share=0.5)
+    unseen = {one.finger for one in data.held_out}
+    assert 0 < len(unseen) == len(data.held_out) / 2 < 9
+    assert not unseen & {one.finger.split()[-1] for one in data.images}
+    assert 0 < sum(one.folder == regrown for one in data.images) < 10

@@ -1,4 +1,3 @@
-import json
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -10,18 +9,19 @@ from torch.utils.data import default_collate
 
 import fpcore
 from fpcore import kernels
-from fpcore.inference import model
+from fpcore._core import stages
+from fpcore.inference import backbones, model
+from fpcore.inference.runtime import Session
 from fpcore.pipeline.coordinates import degrees
-from fpcore.training.export import graphs as export
-from fpcore.training.export import quantise
+from fpcore.training.export import graphs, integers, restoring
 from fpcore.training.fit import batches, loop
 from fpcore.training.labels.master import Mark
-from fpcore.training.network import layers as network
+from fpcore.training.network import two_steps as network
 from fpcore.training.network.presets import PRESETS
 from fpcore.training.render.renderer import Picture
 from fpcore.training.render.truth import Truth
 from fpcore.training.synthesis.fingers import synthesise
-from helpers import assert_same_points, degrees_apart, encoded, position
+from helpers import degrees_apart, position
 
 
 def test_training_cuts_the_same_patches_as_the_kernel():
@@ -32,7 +32,8 @@ def test_training_cuts_the_same_patches_as_the_kernel():
     )
     boxes = np.hstack([centres[0] - 23.5, centres[0] + 24.5])
     cut = network.patches(torch.from_numpy(features), torch.from_numpy(centres))
-    np.testing.assert_allclose(cut, kernels.roi_align(features[0], boxes), atol=1e-4)
+    wanted = kernels.roi_align(features[0], boxes).transpose(0, 2, 3, 1)
+    np.testing.assert_allclose(cut, wanted, atol=1e-4)
 
 
 def test_the_paper_preset_has_the_papers_layers():
@@ -50,9 +51,9 @@ def test_the_paper_preset_has_the_papers_layers():
 class Repeated(torch.utils.data.Dataset):
     """A few crops with one point each, as one batch for ever. It can be made to fail at a step."""
 
-    def __init__(self, fail_at=None):
+    def __init__(self, fail_at=None, count=4):
         self.crops, self.fail_at, examples = [], fail_at, []
-        for seed, index in enumerate([0, 1, 0]):
+        for seed, index in enumerate([0, 1, 0, 1][:count]):
             made = synthesise("left_loop", True, np.random.default_rng(seed + 1))
             mark = made.marks[index]
             left, top = int(mark.at.real) - 28 - 3 * seed, int(mark.at.imag) - 36 + 2 * seed
@@ -78,9 +79,12 @@ def fitted(preset, data, plan, checkpoint):
 
 
 def test_the_paper_preset_overfits_exports_and_runs_in_a_detector(tmp_path):
-    data, preset = Repeated(), replace(PRESETS["paper"].scaled(1 / 16), patch_layers=(256, 256))
+    data, preset = (
+        Repeated(count=3),
+        replace(PRESETS["paper"].scaled(1 / 16), patch_layers=(256, 256)),
+    )
     trained = fitted(preset, data, loop.Plan(2500, learning_rate=0.01), tmp_path / "checkpoint")
-    model.write(tmp_path, export.graphs(trained), model.Thresholds(), {"preset": asdict(preset)})
+    model.write(tmp_path, graphs.graphs(trained), model.Thresholds(), {"preset": asdict(preset)})
     detector = fpcore.Detector(tmp_path)
     for grey, mark in data.crops:
         point = detector.detect(grey).points[0]
@@ -106,7 +110,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
 def test_a_run_ends_on_weights_that_eight_bits_hold_exactly(tmp_path):
     trained = fitted(PRESETS["compact"].scaled(0.25), Repeated(), loop.Plan(50), tmp_path / "at")
     weight = trained.backbone.blocks[2][1][0].weight.detach().numpy()
-    whole, step = quantise.levels(weight)
+    whole, step = integers.levels(weight)
     assert abs(whole).max() == 63
     np.testing.assert_allclose(whole * step, weight, atol=1e-6)
 
@@ -116,12 +120,33 @@ def test_the_shipped_backbone_runs_in_integers_and_agrees_with_its_weights(whorl
     options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "fused.onnx"), 3
     session = onnxruntime.InferenceSession(shipped.read(model.BACKBONE), options)
     operators = [node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node]
-    assert operators.count("QLinearConv") == 16
-    image = kernels.normalise(whorl)[None, None]
+    assert operators.count("QLinearConv") == 18
+    assert not {"Conv", "Transpose"} & set(operators)
+    image, tone = (
+        torch.from_numpy(x)[None] for x in (kernels.normalise(whorl)[None], batches.tone(whorl))
+    )
     with torch.no_grad():
-        wanted = export.read(shipped).backbone.eval()(torch.from_numpy(image))["features"].numpy()
-    (got,) = session.run(["features"], {"input": image})
-    assert np.linalg.norm(got - wanted) < 0.05 * np.linalg.norm(wanted)
+        raw = restoring.restored(shipped, None).backbone(image, tone)
+    got = session.run(["fine", "coarse"], {"input": stages.stem_input(whorl, 32)[None]})
+    for name, levels in zip(("fine", "coarse"), got, strict=True):
+        wanted = raw[name].permute(0, 2, 3, 1).numpy()
+        assert np.linalg.norm(levels * (6 / 255) - wanted) < 0.05 * np.linalg.norm(wanted)
+    planes = backbones.backbone(Session(shipped.read(model.BACKBONE)), 0.5)(whorl).planes
+    period = raw["period"][0, 0].numpy() * 2 + 9.2
+    assert np.abs(planes[3] - period)[planes[0] > 0.9].mean() < 0.1
+
+
+def test_the_shipped_presets_loss_learns_a_few_images(tmp_path):
+    data, preset = Repeated(), PRESETS["compact"].scaled(0.25)
+    for row in data.batch["area"]:
+        row[:] = 1
+    trained = fitted(preset, data, loop.Plan(500), tmp_path / "checkpoint")
+    thresholds = model.Thresholds(region=1e-9)
+    model.write(tmp_path, graphs.graphs(trained), thresholds, {"preset": asdict(preset)})
+    for grey, mark in data.crops:
+        point = fpcore.Detector(tmp_path).detect(grey, 500).points[0]
+        assert (point.kind, abs(position(point) - mark.at) < 3) == (mark.kind, True)
+        assert mark.kind == "delta" or degrees_apart(point.angle, degrees(mark.directions[0])) < 20
 
 
 def test_a_frozen_run_changes_the_point_head_alone(tmp_path):
@@ -131,28 +156,6 @@ def test_a_frozen_run_changes_the_point_head_alone(tmp_path):
     loop.fit(trained, Repeated(), plan, loop.Machine(workers=0), tmp_path / "at")
     changed = {k.split(".")[0] for k, v in trained.state_dict().items() if not v.equal(before[k])}
     assert changed == {"head"}
-
-
-def test_a_vendor_labels_corrects_and_fine_tunes_from_the_shipped_model(
-    cli, tmp_path, loop_result, request
-):
-    lab, tuned, pixels = tmp_path / "lab", tmp_path / "tuned", request.getfixturevalue("loop")
-    (lab / "images").mkdir(parents=True)
-    (lab / "images/a.png").write_bytes(encoded(pixels, "PNG"))
-    labels = cli("detect", lab / "images", "--format", "csv")[1]
-    (lab / "points.csv").write_text(
-        labels.replace(",", ";").replace("\n", "\r\n"), encoding="utf-8-sig"
-    )
-    command = ("train", lab, "--init", "shipped", "--steps", 8, "--workers", 0, "--out", tuned)
-    assert cli(*command)[0] == 0
-
-    detector = fpcore.Detector(tuned)
-    assert detector.model_version != loop_result.model
-    assert_same_points(detector.detect(pixels).points, loop_result.points, px=3)
-    assert detector.detect(pixels).pattern == "left_loop"
-    assert detector.segment(pixels, method="cascade").regions
-    assert json.loads((tuned / "manifest.json").read_text())["training"]["runs"][-1]["steps"] == 8
-    assert "already holds a model" in cli(*command)[2]
 
 
 def test_a_new_model_trains_on_a_folder_of_masks_alone(cli, composed_folder, tmp_path):

@@ -16,7 +16,9 @@ SIDE = 512
 
 def batch_of(grey, marks, flow):
     truth = replace(Truth.empty(SIDE, SIDE), marks=marks, flow=flow)
-    return default_collate([batches.example(Picture(grey, grey / 255, truth), SIDE)])
+    return default_collate(
+        [batches.example(Picture(grey.astype(np.uint8), grey / 255, truth), SIDE)]
+    )
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -43,6 +45,8 @@ def test_a_turned_batch_is_the_batch_of_the_turned_print(quarters, mirrored):
     ]
     wanted = batch_of(image(made.grey), marks, vector(image(made.flow), 2))
     got = replay.turned(batch_of(made.grey, list(made.marks), made.flow), quarters, mirrored)
+    # Tone is read half a pixel off the middle of each cell, so it turns only roughly.
+    assert (got.pop("tone") - wanted.pop("tone")).abs().mean() < 0.1
     for batch in (got, wanted):  # the rest is filler, and earns no loss
         batch["offset"] *= batch["offset_weight"] > 0
         batch["mark_at"] = batch["mark_at"][:, : len(marks)]
@@ -51,6 +55,7 @@ def test_a_turned_batch_is_the_batch_of_the_turned_print(quarters, mirrored):
 
 def test_replay_yields_each_batch_over_and_draws_on_earlier_ones():
     empty = batch_of(np.zeros((SIDE, SIDE)), [], np.zeros((128, 128), complex))
+    empty = {name: torch.cat([values] * 2) for name, values in empty.items()}
     fresh = (empty | {"image": empty["image"] + n} for n in range(5))
     torch.manual_seed(0)
     shown = [int(batch["image"].max()) for batch in replay.replayed(fresh, 4, torch.device("cpu"))]

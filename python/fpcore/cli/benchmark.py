@@ -6,6 +6,7 @@ import json
 import platform
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -13,8 +14,9 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fpcore import kernels, reading
+from fpcore import reading
 from fpcore.detector import Detector
 from fpcore.inference import parallel, runtime, selfcheck
 from fpcore.inference.model import SHIPPED, Model
@@ -22,9 +24,11 @@ from fpcore.pipeline.conventions import DPI
 from fpcore.reading.scan import Pixels
 
 BUDGET_MS = 95
-# Width and height: a swipe sensor's frame, a live scan, a rolled print, a latent, and a slap.
-_SIZES = ((96, 96), (388, 374), (512, 512), (800, 768), (1600, 1500))
-_LARGEST_IN_BUDGET = 800 * 768
+# Width and height: a swipe sensor's frame, a live scan, a rolled print, and a latent.
+_SIZES = ((96, 96), (388, 374), (512, 512), (800, 768))
+_SLAP_ROWS, _CARD_PX, _ROLLED_PITCH_PX = 1500, 4000, 800
+_OUTSIDE = "outside the networks"
+_NETWORKS = {"grid": "backbone", "classes": "point head", "answer": "whole-print head"}
 _COLD_START = """
 import json, re, sys, time
 start = time.perf_counter()
@@ -54,45 +58,64 @@ def _spread(times: list[float]) -> dict[str, float]:
     return {"median_ms": 1000 * median, "p99_ms": 1000 * worst}
 
 
-def _timed(call: Callable[..., Any], times: list[float]) -> Callable[..., Any]:
-    """Adds each call's duration to the last entry of `times`."""
+def slap() -> Pixels:
+    """The bundled slap, on a live scanner's whole platen."""
+    hand = reading.load(selfcheck.SLAP).pixels
+    return np.pad(hand, ((0, _SLAP_ROWS - len(hand)), (0, 0)), constant_values=255)
 
-    def wrapper(*arguments: Any) -> Any:
+
+def card() -> Pixels:
+    """Eight inches square, with two rows of five rolled prints over two slaps."""
+    page = np.full((_CARD_PX, _CARD_PX), 255, np.uint8)
+    whorl, hand = (
+        reading.load(path).pixels for path in (selfcheck.SAMPLES["whorl"], selfcheck.SLAP)
+    )
+    for i in range(10):
+        top, left = (n * _ROLLED_PITCH_PX + 144 for n in (1 + i // 5, i % 5))
+        page[top : top + len(whorl), left : left + whorl.shape[1]] = whorl
+    page[-len(hand) :, : hand.shape[1]], page[-len(hand) :, -hand.shape[1] :] = hand[:, ::-1], hand
+    return page
+
+
+def _latency(
+    call: Callable[[Pixels], object], name: str, image: Pixels, runs: int, budget: int
+) -> dict[str, Any]:
+    times = []
+    for _ in range(runs + 2):
         start = perf_counter()
-        result = call(*arguments)
-        times[-1] += perf_counter() - start
-        return result
-
-    return wrapper
-
-
-def _latency(detector: Detector, size: tuple[int, int], runs: int) -> dict[str, Any]:
-    image, times = image_of_size(*size), []
-    for _ in range(runs + 3):
-        start = perf_counter()
-        detector.detect(image, DPI)
+        call(image)
         times.append(perf_counter() - start)
-    return {"size": "{}x{}".format(*size), **_spread(times[3:])}
+    size = "{1}x{0}".format(*image.shape)
+    return {"input": name, "size": size, **_spread(times[2:]), "budget_ms": budget}
 
 
-def _stages(detector: Detector, runs: int) -> dict[str, list[float]]:
-    """Instruments the detector, so it is of no further use."""
-    image, networks = image_of_size(512, 512), detector.networks
-    times: dict[str, list[float]] = {
-        name: [] for name in ("normalise", "backbone", "point head", "print head")
-    }
-    networks.step_one = _timed(networks.step_one, times["backbone"])  # type: ignore[method-assign]
-    networks.head = _timed(networks.head, times["point head"])
-    networks.print_head = networks.print_head and _timed(networks.print_head, times["print head"])
-    rest = []
-    for _ in range(runs):
-        for own in times.values():
-            own.append(0)
-        _timed(kernels.normalise, times["normalise"])(image)
+def _stages(folder: Path | None, device: str, runs: int) -> dict[str, list[float]]:
+    """Seconds in each network and outside them, for each call."""
+    spent: dict[str, float] = defaultdict(float)
+
+    class TimedSession(runtime.Session):
+        def __call__(self, values: NDArray[Any]) -> runtime.Tensors:
+            start, outputs = perf_counter(), super().__call__(values)
+            name = next((_NETWORKS[key] for key in outputs if key in _NETWORKS), "other networks")
+            spent[name] += perf_counter() - start
+            return outputs
+
+    class TimedDetector(Detector):
+        _session = TimedSession
+
+    detector, image, times = (
+        TimedDetector(folder, device),
+        image_of_size(512, 512),
+        defaultdict(list),
+    )
+    for _ in range(runs + 2):
+        spent.clear()
         start = perf_counter()
-        detector.detect(image, DPI)
-        rest.append(perf_counter() - start - sum(own[-1] for own in times.values()))
-    return times | {"the rest": rest}
+        detector.detect(image)
+        times[_OUTSIDE].append(perf_counter() - start - sum(spent.values()))
+        for name, seconds in spent.items():
+            times[name].append(seconds)
+    return {name: own[2:] for name, own in times.items()}
 
 
 def _throughput(detector: Detector, jobs: int, runs: int) -> dict[str, Any]:
@@ -106,15 +129,18 @@ def _throughput(detector: Detector, jobs: int, runs: int) -> dict[str, Any]:
 def measure(folder: Path | None, device: str, runs: int) -> dict[str, Any]:
     source, detector = Model.open(folder or SHIPPED), Detector(folder, device)
     differing = selfcheck.differing(detector, source)
-    latency = [_latency(detector, size, runs) for size in _SIZES]
-    budgeted = [
-        row for row, (w, h) in zip(latency, _SIZES, strict=True) if w * h <= _LARGEST_IN_BUDGET
+    latency = [
+        _latency(detector.detect, "print", image_of_size(*size), runs, BUDGET_MS) for size in _SIZES
     ]
+    if not source.training["preset"]["as_published"]:
+        latency.append(_latency(detector.slap, "slap", slap(), runs, BUDGET_MS))
+        # As long as three slaps may take: it holds the rolled prints of two hands as well.
+        latency.append(_latency(detector.detect, "card", card(), -(-runs // 10), 3 * BUDGET_MS))
     cores = parallel.job_count(None)
     throughput = [
         _throughput(detector, jobs, runs) for jobs in sorted({min(2**i, cores) for i in range(4)})
     ]
-    stages = {name: _spread(times) for name, times in _stages(detector, runs).items()}
+    stages = {name: _spread(times) for name, times in _stages(folder, device, runs).items()}
     medians = {name: spread["median_ms"] for name, spread in stages.items()}
     command = [
         sys.executable,
@@ -132,11 +158,9 @@ def measure(folder: Path | None, device: str, runs: int) -> dict[str, Any]:
         | {name: version(name) for name in ("fpcore", "numpy", "pillow")},
         "samples_match": not differing,
         "budget_ms": BUDGET_MS,
-        "within_budget": all(row["p99_ms"] <= BUDGET_MS for row in budgeted),
+        "within_budget": all(row["p99_ms"] <= row["budget_ms"] for row in latency),
         **json.loads(subprocess.run(command, capture_output=True, check=True).stdout),
-        "percent_outside_onnxruntime": 100
-        * (medians["normalise"] + medians["the rest"])
-        / sum(medians.values()),
+        "percent_outside_onnxruntime": 100 * medians[_OUTSIDE] / sum(medians.values()),
         "latency": latency,
         "stages": [{"stage at 512x512": name, **spread} for name, spread in stages.items()],
         "throughput": throughput,

@@ -60,13 +60,13 @@ def register(commands: common.Commands) -> None:
     fit.add_argument(
         "--steps",
         type=at_least(0),
-        help=f"default: {_AFRESH[0]}, or {_FINE_TUNING[0]} with --init; fewer for the small networks",
+        help=f"default: {_AFRESH[0]}, or {_FINE_TUNING[0]} with --init; varies by method",
     )
     fit.add_argument(
         "--print-steps",
         type=at_least(0),
         default=0,
-        help="then train the whole-print head for this many steps",
+        help="then train the whole-print head this long",
     )
     fit.add_argument(
         "--learning-rate",
@@ -218,7 +218,7 @@ def train(options: Options) -> None:
 
 
 def refine(options: Options) -> None:
-    """Steady the points of what `label` or `synthesise` wrote, by a model and between impressions."""
+    """Steady the points that `label` or `synthesise` wrote, by a model and across impressions."""
     from fpcore.training.labels import corpus
 
     networks = Networks(Model.open(options.model or SHIPPED), "cpu", 1)

@@ -13,6 +13,7 @@ SAMPLES = {
     name: Path(__file__).parents[1] / "samples" / f"{name}.png"
     for name in ("whorl", "loop", "latent")
 }
+SLAP = SAMPLES["whorl"].with_name("slap.png")
 _SAME_PX, _SAME_SCORE = 0.5, 0.02
 
 

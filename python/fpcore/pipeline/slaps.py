@@ -40,23 +40,18 @@ class Numbering(NamedTuple):
 
 def claim(hand: Hand | None, missing: Collection[int], code: int | None) -> Claim:
     if hand is not None and not (isinstance(hand, str) and hand in POSITIONS):
-        raise InputError(
-            f"hand is {excerpt(repr(hand))}; pass 'left', 'right' or 'thumbs', or leave it out"
-        )
-    named = (
-        list(missing)
-        if isinstance(missing, Iterable) and not isinstance(missing, str | bytes)
-        else [None]
-    )
-    possible = POSITIONS[hand] if hand else range(1, 11)
+        raise InputError(f"hand is {excerpt(repr(hand))}; pass 'left', 'right', 'thumbs' or None")
+    listed = isinstance(missing, Iterable) and not isinstance(missing, str | bytes)
+    named, possible = list(missing) if listed else [0], POSITIONS[hand] if hand else range(1, 11)
     if not all(
         isinstance(n, Integral) and not isinstance(n, bool) and n in possible for n in named
     ):
         raise InputError(
-            f"missing is {excerpt(repr(missing))}; pass a list of finger positions from {sorted(possible)}"
+            f"missing is {excerpt(repr(missing))}; pass a list of finger positions from "
+            f"{sorted(possible)}"
         )
     coded, absent = _CODES.get(code, (None, ()))
-    gone = frozenset(missing).union(absent if hand in (None, coded) else ())
+    gone = frozenset(named).union(absent if hand in (None, coded) else ())
     return Claim(hand or coded, "argument" if hand else "position" if coded else "image", gone)
 
 

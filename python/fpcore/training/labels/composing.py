@@ -43,7 +43,7 @@ def write_pictures(
 def write_impressions(
     renderer: Renderer, out: Path, masters: Sequence[Master], fingers: Sequence[str]
 ) -> list[LabelledImage]:
-    """A whole impression of each master, with its finger and its pattern, inked and live in turn."""
+    """A whole impression of each master, with its finger and pattern, inked and live in turn."""
     require_empty(out)
     images = []
     for i, (master, finger) in enumerate(zip(masters, fingers, strict=True)):
