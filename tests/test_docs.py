@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fpcore.inference.selfcheck import SAMPLES
+from fpcore.inference.selfcheck import SAMPLES, SLAP
 from helpers import as_wsq, tagged_record, transaction
+from records import template
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,7 +22,10 @@ def examples(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+    # The search page has tests of its own, with a server.
+    "page",
+    [page for page in PAGES if examples(page) and page.stem != "search"],
+    ids=lambda page: page.name,
 )
 def test_examples_run(page, tmp_path, loop):
     (tmp_path / "gallery").mkdir()
@@ -37,6 +41,8 @@ def test_examples_run(page, tmp_path, loop):
         14, [(8, 1), (9, 500), (10, 500), (11, "WSQ20"), (13, 2)], as_wsq(np.array(loop))
     )
     (tmp_path / "card.eft").write_bytes(transaction([(14, record)] * 2))
+    (tmp_path / "print.fmr").write_bytes(template("ISO 2005", [b""], loop.shape[::-1]))
+    shutil.copy(SLAP, tmp_path / "slap.png")
     (tmp_path / "examples.py").write_text("\n".join(examples(page)), encoding="utf-8")
     done = subprocess.run(
         [sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300

@@ -151,7 +151,9 @@ class Detector:
                 "images, or call detect"
             )
         work = partial(self.detect, dpi=dpi, ridges=ridges, vectors=vectors)
-        return parallel.in_order(work, map(reading.held, images), parallel.job_count(jobs))
+        jobs = parallel.job_count(jobs)
+        # Images wait their turn as copies, because a capture loop may reuse its buffer or its file.
+        return parallel.in_order(work, map(reading.held, images) if jobs > 1 else images, jobs)
 
     def _require(self, ridges: bool, vectors: bool) -> None:
         if ridges or vectors:

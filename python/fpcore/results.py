@@ -163,10 +163,20 @@ class Print(_HasPoints):
 def enlarged(
     shape: tuple[int, int], windows: Iterable[Placed], plane: int, kind: type
 ) -> NDArray[Any]:
-    """One plane of each window, read at every pixel. As bool, whether it is over one half."""
+    """One plane of each window, read at every pixel. As bool, whether it is over one half.
+
+    Plane 0 is a window's mask, and where windows overlap, the one with ridges there prevails.
+    """
     result: NDArray[Any] = np.zeros(shape, kind)
-    for (left, top, right, bottom), first, step, planes in windows:
-        stages.enlarge(planes[plane], first, step, result[top:bottom, left:right])
+    for number, ((left, top, right, bottom), first, step, planes) in enumerate(windows):
+        target = result[top:bottom, left:right]
+        if not (number and target.any()):
+            stages.enlarge(planes[plane], first, step, target)
+            continue
+        values, own = np.empty_like(target), np.empty(target.shape, bool)
+        stages.enlarge(planes[plane], first, step, values)
+        stages.enlarge(planes[0], first, step, own)
+        np.copyto(target, values, where=own)
     return result
 
 
