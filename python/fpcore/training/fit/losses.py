@@ -12,7 +12,7 @@ from fpcore.training.fit.sampling import PATCHES
 from fpcore.training.network.compact import TWIN_UNIT_PX
 from fpcore.training.network.layers import Outputs
 
-_HIT_PX, _MISS_PX = 7, 12
+_SHARP_PX, _HIT_PX, _MISS_PX = 5, 7, 12
 
 
 def mean(values: Tensor, weight: Tensor) -> Tensor:
@@ -63,11 +63,13 @@ def point_terms(raw: Outputs, answer: Batch) -> Outputs:
     miss = (raw["offset"].detach() * CELL_PX - answer["offset"]).norm(dim=1)
     hit = ((_MISS_PX - miss) / (_MISS_PX - _HIT_PX)).clamp(0, 1) * positive
     kind = hit * kind - (1 - hit) * raw["classes"].log_softmax(dim=1)[:, 0]
+    # A point that can be placed closely teaches more than one that is lost in clutter.
+    sharp = (_SHARP_PX / raw["radius"][:, 0].detach().exp()).clamp(0.3, 1.5)
     twin_offset = distance(raw["twin_offset"], answer["twin_offset"] / TWIN_UNIT_PX, 0.25)
     return {
         "kind": 1.2 * mean(kind, (positive | answer["negative"]) & ~answer["planted"]),
         "role": 0.05 * mean(role, positive),
-        "fine": 0.8 * mean(distance(raw["offset"], answer["offset"] / CELL_PX, 0.25), positive),
+        "fine": mean(distance(raw["offset"], answer["offset"] / CELL_PX, 0.25), positive * sharp),
         "direction": 0.4 * mean(distance(raw["direction"], direction, 0.2), directed),
         "axis": 0.5 * mean(distance(raw["axis"], doubled, 0.2), directed),
         "arms": 0.25
@@ -78,7 +80,7 @@ def point_terms(raw: Outputs, answer: Batch) -> Outputs:
         ),
         "twin_offset": 0.5 * mean(twin_offset * answer["twin"], core),
         "radius": 0.5 * mean(bound(raw["radius"][:, 0], miss), positive & ~answer["planted"]),
-        "agreement": 0.4 * _disagreement(raw, answer),
+        "agreement": 0.3 * _disagreement(raw, answer, sharp),
     }
 
 
@@ -88,10 +90,11 @@ def bound(logarithm: Tensor, error: Tensor) -> Tensor:
     return torch.maximum(0.9 * over, -0.1 * over)
 
 
-def _disagreement(raw: Outputs, answer: Batch) -> Tensor:
+def _disagreement(raw: Outputs, answer: Batch, weight: Tensor) -> Tensor:
     """Neighbours in a batch show one finger, and must err alike on the point that they share."""
     error = raw["offset"] - answer["offset"] / CELL_PX
     on_finger = (answer["axes"].view(-1, 2, 2) * error[:, None]).sum(dim=2).view(-1, 2, PATCHES, 2)
     counted = (answer["positive"] & answer["axes"].any(dim=1)).view(-1, 2, PATCHES, 1)
     means = (on_finger * counted).sum(dim=2) / counted.sum(dim=2).clamp(min=1)
-    return mean(distance(means[:, 0], means[:, 1], 0.25), counted.any(dim=2).all(dim=1)[:, 0])
+    weaker = (weight.view(counted.shape) * counted).amax(dim=2).amin(dim=1)[:, 0]
+    return mean(distance(means[:, 0], means[:, 1], 0.25), weaker)

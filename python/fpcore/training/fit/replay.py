@@ -12,7 +12,7 @@ from fpcore.pipeline.conventions import ROLES
 from fpcore.training.fit.batches import Batch
 
 # Batches of each shape that are kept to draw from.
-_KEPT = 100
+_KEPT = 50
 _LEFT, _RIGHT = ROLES.index("left"), ROLES.index("right")
 
 

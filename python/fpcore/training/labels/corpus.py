@@ -32,6 +32,7 @@ from fpcore.training.synthesis.fingers import joint, regrow, synthesise
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
 _JOINT_EVERY = 13
+_MODEL_SHARE = {False: 0.3, True: 0.8}  # of a refined position, on real and on synthetic prints
 _ROLLED_SHARE = 0.75
 _SYNTHETIC_BY_DEFAULT, _SYNTHETIC_FINGER, _LIKE = 120, "synthetic", " like "
 
@@ -158,15 +159,20 @@ def _save_labelled(out: Path, images: Sequence[LabelledImage], number: int) -> L
 def write_refined(folder: Path, out: Path, networks: Networks) -> None:
     """A copy of what `label` or `synthesise` wrote, with steadier points."""
     require_empty(out)
-    by_finger = defaultdict(list)
-    for image in read_folder(folder):
-        if not master.fields_path(image).exists():
-            raise InputError(f"{image.path} has no fields/; run `fpcore label` first")
-        by_finger[image.finger or image.name].append(image)
-    refined = []
-    for own in tqdm(by_finger.values(), "refining", disable=None):
-        steadied = [refining.by_model(master.load(image), networks) for image in own]
-        for image, made in zip(own, refining.between_impressions(steadied), strict=True):
+    images = read_folder(folder)
+    if lacking := [image.path for image in images if not master.fields_path(image).exists()]:
+        raise InputError(f"{lacking[0]} has no fields/; run `fpcore label` first")
+    masters = load(images)
+    seen = [refining.by_model(one, networks) for one in tqdm(masters, "refining", disable=None)]
+    # Grown ridges stray from their flow, so there the model knows better. A teacher saw the ridges.
+    share = _MODEL_SHARE[all(one.synthetic for one in masters)]
+    steadied = refining.unbiased([one.marks or () for one in masters], seen, share)
+    by_finger, refined = defaultdict(list), []
+    for image, one, marks in zip(images, masters, steadied, strict=True):
+        by_finger[image.finger or image.name].append((image, replace(one, marks=marks)))
+    for own in by_finger.values():
+        agreed = refining.between_impressions([one for _, one in own])
+        for (image, _), made in zip(own, agreed, strict=True):
             refined.append(replace(image, points=tuple(map(master.as_label, made.marks or ()))))
     shutil.copytree(folder, out, dirs_exist_ok=True)
     write_tables(out, refined)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -15,6 +17,8 @@ from fpcore.pipeline.parts import Part, frame_of
 from fpcore.training.labels.flow import Array, positions, sample, unit
 from fpcore.training.labels.master import Mark, Master
 
+Marks = tuple[Mark, ...]
+
 # Quarter turns, and whether the view is mirrored.
 _VIEWS = ((0, False), (1, True), (2, True), (3, False))
 _SAME_PX, _SEEN_SCORE, _SURE_SCORE = 20, 0.5, 0.9
@@ -23,10 +27,28 @@ _TEMPLATE_PX, _SLACK_PX, _REGISTERED = 40, 12, 0.6
 _TURNS = np.exp(1j * np.radians(np.arange(-12, 13, 3)))
 
 
-def by_model(master: Master, networks: Networks) -> Master:
+def by_model(master: Master, networks: Networks) -> Marks:
     """Moves each point to the mean of the model's views. One that the model misses stays."""
     views = [_seen(master.grey, networks, *view) for view in _VIEWS] if master.marks else []
-    return replace(master, marks=tuple(_steadied(mark, views) for mark in master.marks or ()))
+    return tuple(_steadied(mark, views) for mark in master.marks or ())
+
+
+def unbiased(before: Sequence[Marks], after: Sequence[Marks], share: float) -> list[Marks]:
+    """Labels moved by a share of the way, and on average not at all along a core's axis.
+
+    A model draws cores towards the middle of the pattern, and would otherwise teach that on.
+    """
+    shifts = defaultdict(list)
+    for old, new in zip(chain(*before), chain(*after), strict=True):
+        shifts[old.role].append(((new.at - old.at) * old.direction.conjugate()).real)
+    bias = {role: float(np.mean(own)) for role, own in shifts.items()}
+    return [
+        tuple(
+            replace(new, at=old.at + share * (new.at - old.at - bias[old.role] * old.direction))
+            for old, new in zip(*pair, strict=True)
+        )
+        for pair in zip(before, after, strict=True)
+    ]
 
 
 def _seen(grey: Array, networks: Networks, quarters: int, mirrored: bool) -> list[Candidate]:

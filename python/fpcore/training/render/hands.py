@@ -90,10 +90,12 @@ class Composer:
             pool for kind in (False, True) if (pool := [m for m in tips if m.synthetic == kind])
         ]
         self._shapes, self._textures, self._seed = shapes, textures, seed
+        shares = np.array([2.0 if {1, 6} & shape.boxes.keys() else 1 for shape in shapes])
+        self._shares = shares / shares.sum()  # the boxes have few pairs of thumbs
 
     def slap(self, number: int) -> Scene:
         rng = np.random.default_rng([self._seed, number, 4])
-        boxes, size = _varied(self._shapes[rng.integers(len(self._shapes))], rng)
+        boxes, size = _varied(self._shapes[rng.choice(len(self._shapes), p=self._shares)], rng)
         hand: Hand = "thumbs" if {1, 6} & boxes.keys() else "right" if min(boxes) < 6 else "left"
         medium: Medium = "card" if size.imag < 1100 and rng.random() < 0.75 else "live"
         for _ in range(rng.choice(3, p=[0.8, 0.15, 0.05]) if len(boxes) > 2 else 0):
@@ -174,8 +176,10 @@ class Composer:
         master = pool[rng.integers(len(pool))]
         assert master.area is not None
         left, top, width, height = cv2.boundingRect(master.area)
-        scale = float(np.clip(box.length / height, 0.8, 1.25 if master.synthetic else 1.15))
-        foot = complex(left + width / 2, top + height)
+        scale = float(np.clip(box.length / height, 0.8, 1.35 if master.synthetic else 1.15))
+        # A thumb in particular may touch with little of the skin below its pattern.
+        raised = rng.uniform(0, 0.25) * (master.synthetic and rng.random() < 0.35)
+        foot = complex(left + width / 2, top + height * (1 - raised))
         if master.synthetic:
             master = replace(
                 master, area=master.area * _outline(master.area.shape, foot, box, scale, rng)
@@ -250,7 +254,7 @@ def _varied(shape: Shape, rng: Generator) -> tuple[dict[int, Fingertip], complex
         down = 1j * cmath.exp(1j * (rng.normal(0, 0.07) + crease.real / 4000 * rng.uniform(0, 1)))
         if mirror:
             position, crease, down = (position + 4) % 10 + 1, -crease.conjugate(), -down.conjugate()
-        width = box.width * scale * rng.normal(1, 0.05)
+        width = box.width * scale * rng.normal(1, 0.1 if thumbs else 0.05)
         # NIST's box stops at the image's edge, and the finger does not.
         length = max(box.length * scale, width * rng.uniform(1.25, 1.6))
         crease, down = crease * turn + size / 2 + shift, down * turn

@@ -39,10 +39,10 @@ def lay(
         return _inked(picture, laid.coverage), laid
     if medium == "latent":
         laid = deposit(posed, True, rng, partial)
-        return _developed(picture, laid.coverage * rng.uniform(0.2, 1), rng), laid
+        return _developed(picture, laid.coverage * rng.triangular(0.15, 1, 1), rng), laid
     if medium == "cluttered":
         laid = deposit(posed, False, rng, 0.15, dry=rng.random() < 0.4)
-        return _inked(picture, laid.coverage * rng.uniform(0.25, 0.7)), laid
+        return _inked(picture, laid.coverage * rng.uniform(0.3, 0.8)), laid
     laid = deposit(posed, False, rng, partial, dry=rng.random() < 0.1)
     strength = spread(0.07, 0.25, rng) if rng.random() < 0.08 else rng.triangular(0.25, 1, 1)
     return _inked(picture, laid.coverage * strength), laid

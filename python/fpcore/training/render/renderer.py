@@ -128,8 +128,10 @@ class Renderer:
             image = np.squeeze(255 * shade).astype(np.uint8)
         else:
             image = capture(picture, rng, gentle=medium == "photograph")
-        normalised = normalise(_grey(image))
-        return Picture(image, normalised, observe(normalised, prints, medium == "latent"), posed)
+        normalised = normalise(grey := _grey(image))
+        return Picture(
+            image, normalised, observe(grey, normalised, prints, ground == "latent"), posed
+        )
 
     def _spots(self, shape: Shape, medium: Medium, rng: Generator) -> list[complex]:
         if medium == "decoy" or (medium == "latent" and rng.random() < _EMPTY_LATENT_SHARE):

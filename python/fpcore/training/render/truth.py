@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from fpcore.pipeline.conventions import CELL_PX
-from fpcore.training.labels.flow import Array, smooth
+from fpcore.training.labels.flow import Array, positions, smooth
 from fpcore.training.labels.master import Mark
 from fpcore.training.render.deposit import Deposit
 from fpcore.training.render.pose import Posed
@@ -18,13 +18,16 @@ from fpcore.training.render.pose import Posed
 _SEEN, _LOST = 0.31, 0.19
 # And the correlation at which quality reaches 1.
 _PERFECT = 0.76
+# At a scene, ridges count in full if they swing by this share of the light around them.
+_BOLD_SHARE = 0.09
 # Added to the picture's energy, so that ridges of a grey level or two count for less.
 _FAINT = 0.25
 # How much must show around a cell for it to be in doubt, to count if it shows too, and to count
 # though it is hidden.
-_BESIDE, _OUTLINED, _ENCLOSED = 0.2, 0.4, 0.45
+_BESIDE, _OUTLINED, _ENCLOSED = 0.28, 0.4, 0.45
 # And for the flow to be inferred, and for a point to be placed.
 _INFERABLE, _PLACEABLE = 0.27, 0.22
+_AROUND_A_POINT_PX = 32
 # A gap this wide, in cells, such as a marker stroke, still belongs to the ridge area.
 _BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
 _SPECK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -89,7 +92,25 @@ def _closed(cells: Array) -> Array:
     return np.asarray(cv2.morphologyEx(joined, cv2.MORPH_CLOSE, _BRIDGE) > 0)
 
 
-def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]], latent: bool) -> Truth:
+def _shown(clarity: Array, touch: Array) -> tuple[Array, Array, Array]:
+    """Where ridges are seen, where they may be, and how much of either lies around each cell."""
+    seen = _closed((clarity > _SEEN) & (touch > 0.3)) & (touch > 0.45)
+    maybe = _closed((clarity > _LOST) & (touch > 0.25)) | seen
+    return seen, maybe, smooth((seen + 1.0 * maybe) / 2, 7)
+
+
+def _boldness(grey: Array, laid: Deposit) -> Array:
+    """An examiner outlines the dark mark that a finger left, and not every trace of a ridge."""
+    levels = grey.astype(np.float32)
+    light = cv2.blur(levels, (15, 15))
+    swing = 2 * np.abs(smooth(by_cell((levels - light) * laid.ridges), 3))
+    contrast = np.clip(swing / (by_cell(light) + 20) / _BOLD_SHARE, 0.55, 1.15)
+    return np.asarray(contrast * (0.65 + 0.9 * smooth(by_cell(laid.coverage), 3)))
+
+
+def observe(
+    grey: Array, normalised: Array, prints: Sequence[tuple[Posed, Deposit]], at_a_scene: bool
+) -> Truth:
     truth = Truth.empty(*normalised.shape)
     energy = smooth(by_cell(normalised**2), 2) + _FAINT
     touches = [by_cell(laid.touch) for _, laid in prints]
@@ -98,17 +119,15 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]], latent: 
         assert posed.flow is not None and posed.period is not None
         clarity = np.abs(smooth(by_cell(normalised * laid.ridges), 2)) / np.sqrt(energy / 2)
         quality = np.clip((clarity - _LOST) / (_PERFECT - _LOST), 0, 1)
-        # Faint ridges count for more on a sensor or a card, and in the dark mark that a finger
-        # leaves, than on the bare ground of a scene.
-        clarity *= 0.65 + 0.9 * smooth(by_cell(laid.coverage), 3) if latent else 1.4
-        seen = _closed((clarity > _SEEN) & (touch > 0.3)) & (touch > 0.45)
-        maybe = _closed((clarity > _LOST) & (touch > 0.25)) | seen
+        # Faint ridges count for more on a sensor or a card than on the bare ground of a scene.
+        seen, maybe, around = outline = _shown(clarity * (1.1 if at_a_scene else 1.4), touch)
+        if at_a_scene:
+            outline = _shown(clarity * _boldness(grey, laid), touch)
         # Flow and points can be inferred under a blot, if enough around it shows. An examiner
         # outlines such a blot with its print, and leaves out a scrap that stands alone.
-        around, near = smooth((seen + 1.0 * maybe) / 2, 7), smooth(touch, 2)
-        outlined = (around > np.where(maybe, _OUTLINED, _ENCLOSED)) & (touch > 0.45)
-        truth.area[(seen | ((around > _BESIDE) & (touch > 0.25))) & (truth.area == 0)] = np.nan
-        truth.area[outlined] = 1
+        (clear, likely, support), near = outline, smooth(touch, 2)
+        truth.area[(clear | ((support > _BESIDE) & (touch > 0.35))) & (truth.area == 0)] = np.nan
+        truth.area[(support > np.where(likely, _OUTLINED, _ENCLOSED)) & (touch > 0.45)] = 1
         alone = (maybe | (around > _INFERABLE)) & (touch > 0.4) & ~overlap
         truth.traced |= alone
         truth.flow[alone], truth.period[alone] = posed.flow[alone], posed.period[alone]
@@ -119,9 +138,12 @@ def observe(normalised: Array, prints: Sequence[tuple[Posed, Deposit]], latent: 
                 and _at(near, mark.at) > 0.35
                 and _at(around, mark.at) > 0.04
             ):
-                clear = _at(around, mark.at) > _PLACEABLE and _at(near, mark.at) > 0.55
-                clear = clear and _inside(mark.at, seen, 2) and not _at(overlap, mark.at)
-                truth.marks.append(replace(mark, sure=mark.sure and clear))
+                sure = _at(around, mark.at) > _PLACEABLE and _at(near, mark.at) > 0.55
+                sure = sure and _inside(mark.at, seen, 2) and not _at(overlap, mark.at)
+                truth.marks.append(replace(mark, sure=mark.sure and sure))
+                if sure:  # a point that can be placed lies on the print
+                    close = np.abs(positions(*grey.shape, CELL_PX) - mark.at) < _AROUND_A_POINT_PX
+                    truth.area[close & (touch > 0.45)] = 1
     return truth
 
 
