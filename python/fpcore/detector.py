@@ -36,7 +36,7 @@ from fpcore.pipeline.glance import Dpi, Glance, Sight
 from fpcore.pipeline.pieces import Piece, Ridged
 from fpcore.reading import Source
 from fpcore.reading.scan import Scan
-from fpcore.results import Area, Hand, Print, Result, Ridges, Slap
+from fpcore.results import Area, Hand, Print, Result, Slap
 
 Method = Literal["network", "cascade"]
 
@@ -100,9 +100,7 @@ class Detector:
         separated = self._fingers(ridged)
         read = self._anatomies(pieces.split(separated))
         found = self._prints(read, ridges, vectors)
-        return self._result(
-            found, sight, vectors, maps.ridges(ridged, sight.whole) if ridges else None
-        )
+        return self._result(found, sight, ridged, ridges, vectors)
 
     def slap(
         self,
@@ -111,20 +109,27 @@ class Detector:
         hand: Hand | None = None,
         missing: Collection[int] = (),
         *,
+        ridges: bool = False,
         vectors: bool = False,
     ) -> Slap:
         """The fingers of a plain impression of four fingers or of two thumbs."""
         self._networks.require_area()
-        self._require(False, vectors)
+        self._require(ridges, vectors)
         scan = reading.load(image)
         said = slaps.claim(hand, missing, scan.position)
         sight = self._glance(scan, dpi)
         ridged = self._regions(self._surveys(scan, sight))
         tips = slaps.aligned(pieces.split(self._fingers(ridged, always=True)))
-        found = self._prints(self._anatomies(tips), False, vectors)
+        found = self._prints(self._anatomies(tips), ridges, vectors)
         hand, conflict, numbered = slaps.number(tips, found, said, self._hands, sight.whole)
         kept = [one for one in found if any(one is finger.print for finger in numbered)]
-        return Slap(hand, said.source, conflict, numbered, self._result(kept, sight, vectors))
+        return Slap(
+            hand,
+            said.source,
+            conflict,
+            numbered,
+            self._result(kept, sight, ridged, ridges, vectors),
+        )
 
     def segment(self, image: Source, dpi: Dpi | None = None, method: Method = "network") -> Area:
         """Separates ridge area from background."""
@@ -185,7 +190,12 @@ class Detector:
         return [prints.report(piece, own, with_counts, embedder) for piece, own in read]
 
     def _result(
-        self, found: Sequence[Print], sight: Sight, vectors: bool, ridges: Ridges | None = None
+        self,
+        found: Sequence[Print],
+        sight: Sight,
+        ridged: Sequence[Ridged],
+        ridges: bool,
+        vectors: bool,
     ) -> Result:
         whole = sight.whole
         return Result(
@@ -198,7 +208,7 @@ class Detector:
             self.model_version,
             whole.dpi_y,
             self.vector_version if vectors else None,
-            ridges,
+            maps.ridges(ridged, whole) if ridges else None,
         )
 
     def _by_network(self, scan: Scan, sight: Sight) -> Iterator[areas.Segmented]:
@@ -265,7 +275,8 @@ def slap(
     hand: Hand | None = None,
     missing: Collection[int] = (),
     *,
+    ridges: bool = False,
     vectors: bool = False,
 ) -> Slap:
     """Boxes and numbers the fingers of a slap. `missing` names positions known to be absent."""
-    return _shared().slap(image, dpi, hand, missing, vectors=vectors)
+    return _shared().slap(image, dpi, hand, missing, ridges=ridges, vectors=vectors)

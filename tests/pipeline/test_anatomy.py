@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import fpcore
 from fpcore.pipeline import roles
 from fpcore.pipeline.candidates import Candidate
 from fpcore.training.render import clutter
 from fpcore.training.synthesis.fingers import joint, synthesise
-from helpers import at_dpi, degrees_apart, position
+from helpers import assert_same_points, at_dpi, degrees_apart, position
 
 
 def test_a_whole_loop_is_a_fingertip_with_a_tight_bound_on_its_core(loop_result):
@@ -116,3 +117,8 @@ def test_roles_are_on_the_finger(down):
     assert dict(roles.assign(whorl[1:3], down))[whorl[2]] == "right"
     assert roles.assign(whorl[2:3], down) == []
     assert roles.assign(whorl[2:3], down, 0j, "right_loop") == [(whorl[2], "left")]
+
+
+def test_a_dithered_scan_gives_the_points_of_a_grey_one(loop, loop_result):
+    paler = Image.fromarray(90 + loop // 2 + loop // 8)
+    assert_same_points(fpcore.detect(paler.convert("1")).points, loop_result.points, px=5)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 from numpy.random import Generator
+from PIL import Image
 
 from fpcore.training.labels.flow import Array
 from fpcore.training.render.noise import noise, spread
@@ -35,10 +36,25 @@ def capture(picture: Array, rng: Generator, gentle: bool = False, may_invert: bo
     if rng.random() < 0.09:  # a coarser sensor, enlarged
         factor = rng.uniform(0.36, 0.8)
         small = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-        image = cv2.resize(small, shape[::-1], interpolation=cv2.INTER_CUBIC)
+        image = cv2.resize(
+            _perhaps_dithered(small, 0.08, rng), shape[::-1], interpolation=cv2.INTER_CUBIC
+        )
+    elif not gentle:
+        image = _perhaps_dithered(image, 0.02, rng)
     if rng.random() < 0.1:
         _, encoded = cv2.imencode(
             ".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.uniform(25, 80))]
         )
         image = cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED)
     return np.asarray(image).reshape(shape if picture.shape[2] == 1 else picture.shape)
+
+
+def _perhaps_dithered(image: Array, chance: float, rng: Generator) -> Array:
+    """In black and white alone, as a fax or a one-bit scan has it."""
+    if image.ndim > 2 or rng.random() >= chance:
+        return image
+    return np.asarray(
+        Image.fromarray(cv2.normalize(image, None, 0, 255, cv2.NORM_MINMAX))
+        .convert("1")
+        .convert("L")
+    )
