@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from fpcore import Point, kernels
@@ -18,9 +19,10 @@ from fpcore.evaluation import points
 from fpcore.inference import model
 from fpcore.pipeline import regions
 from fpcore.pipeline.conventions import CELL_PX, INPUT_MULTIPLE_PX
-from fpcore.pipeline.coordinates import degrees
+from fpcore.pipeline.coordinates import degrees, to_cells
 from fpcore.pipeline.parts import grey
-from fpcore.training.export import graphs as export
+from fpcore.training.export import restoring
+from fpcore.training.fit.batches import tone
 from fpcore.training.labels.flow import core_direction
 from fpcore.training.labels.master import working_pixels
 
@@ -29,7 +31,9 @@ THRESHOLDS = (0.2, 0.3, 0.4, 0.5)
 
 @torch.no_grad()
 def step_one(backbone, pixels, frame, area_threshold):
-    raw = backbone(torch.from_numpy(kernels.normalise(grey(pixels), INPUT_MULTIPLE_PX))[None, None])
+    padded = np.pad(grey(pixels), [(0, -n % INPUT_MULTIPLE_PX) for n in pixels.shape[:2]], "edge")
+    planes = kernels.normalise(padded)[None], tone(padded)
+    raw = backbone(*(torch.from_numpy(one)[None] for one in planes))
     flow = torch.complex(*raw["flow"][0]).numpy()
     labels = regions.label(raw["area"][0, 0].sigmoid().numpy(), area_threshold)
     for kind, heat in zip(("core", "delta"), raw["heat"][0].sigmoid(), strict=True):
@@ -38,14 +42,17 @@ def step_one(backbone, pixels, frame, area_threshold):
         )
         for x, y, score in cells[kernels.nms(cells, 12, 2)].tolist():
             if regions.owner(labels, complex(x, y)):
-                heading = core_direction(flow, complex(x - 1.5, y - 1.5) / CELL_PX, (2, 3, 4, 5, 6))
+                heading = core_direction(flow, to_cells(complex(x, y)), (2, 3, 4, 5, 6))
                 at = frame.to_caller(complex(x, y))
                 yield Point(kind, at.real, at.imag, score, "upper", degrees(heading))
 
 
 def main(folders):
     shipped = model.Model.open(model.SHIPPED)
-    backbone, totals = export.read(shipped).backbone.eval(), {t: Counter() for t in THRESHOLDS}
+    backbone, totals = (
+        restoring.restored(shipped, None).backbone.eval(),
+        {t: Counter() for t in THRESHOLDS},
+    )
     for image in (image for folder in folders for image in read_folder(Path(folder))):
         pixels, frame = working_pixels(image)
         found = list(step_one(backbone, pixels, frame, shipped.thresholds.area))

@@ -1,3 +1,4 @@
+import copy
 import io
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 from PIL import Image
 
 import fpcore
-from fpcore.cli.benchmark import image_of_size
+from fpcore.cli.benchmark import card, image_of_size, slap
 
 
 def test_detect(benchmark, detector, image):
@@ -18,6 +19,29 @@ def test_detect(benchmark, detector, image):
 @pytest.mark.parametrize("method", ["network", "cascade"])
 def test_segment(benchmark, detector, image, method):
     assert benchmark(detector.segment, image, method=method).regions
+
+
+@pytest.mark.parametrize("option", ["vectors", "ridges"])
+def test_detect_with(benchmark, detector, image, option):
+    assert benchmark(detector.detect, image, **{option: True}).prints
+
+
+def test_reading_every_ridge_map(benchmark, detector, image):
+    ridges = detector.detect(image, ridges=True).ridges
+
+    def read():
+        fresh = copy.copy(ridges)
+        return fresh.orientation, fresh.period, fresh.quality
+
+    assert len(benchmark(read)) == 3
+
+
+def test_slap(benchmark, detector):
+    assert len(benchmark(detector.slap, slap()).fingers) == 4
+
+
+def test_card(benchmark, detector):
+    assert len(benchmark(detector.detect, card()).prints) >= 18
 
 
 @pytest.mark.parametrize("call", [fpcore.align, fpcore.draw])
