@@ -33,11 +33,13 @@ def direction(angle: float) -> complex:
 
 def to_cells(at: Position, step: int = CELL_PX) -> Position:
     """From pixels to a grid of squares that are `step` pixels wide."""
-    return (at + HALF) / step - HALF
+    cells: Position = (at + HALF) / step - HALF
+    return cells
 
 
 def from_cells(at: Position, step: int = CELL_PX) -> Position:
-    return (at + HALF) * step - HALF
+    pixels: Position = (at + HALF) * step - HALF
+    return pixels
 
 
 def cell_count(pixels: int, step: int = CELL_PX) -> int:
@@ -89,14 +91,17 @@ class Frame:
 
     def stretched(self, step: Position) -> Position:
         """A displacement, in the caller's pixels."""
-        return step.real * self.scale[0] + 1j * step.imag * self.scale[1]
+        longer: Position = step.real * self.scale[0] + 1j * step.imag * self.scale[1]
+        return longer
 
     def to_caller(self, at: Position) -> Position:
-        return self.stretched(at + self.origin + HALF) - HALF
+        theirs: Position = self.stretched(at + self.origin + HALF) - HALF
+        return theirs
 
     def to_working(self, at: Position) -> Position:
         across, down = (at.real + 0.5) / self.scale[0], (at.imag + 0.5) / self.scale[1]
-        return across + 1j * down - HALF - self.origin
+        ours: Position = across + 1j * down - HALF - self.origin
+        return ours
 
     def angle(self, heading: complex) -> float:
         """A working direction as the caller's angle, to a tenth of a degree."""

@@ -53,10 +53,8 @@ def _canvas(
     columns, rows = (cell_count(n + _VOTE_PX, step * LAYOUT_MULTIPLE) for n in boxes[:, 2:].max(0))
     canvas = np.zeros((VIEW_PLANES, rows * LAYOUT_MULTIPLE, columns * LAYOUT_MULTIPLE), np.float32)
     for (survey, labels, _), box in zip(ridged, boxes.tolist(), strict=True):
-        left, top, right, bottom = (
-            *(n // step for n in box[:2]),
-            *(cell_count(n, step) for n in box[2:]),
-        )
+        left, top = (n // step for n in box[:2])
+        right, bottom = (cell_count(n, step) for n in box[2:])
         middle = (
             origin + complex(left + right, top + bottom) / 2 * step - HALF - survey.frame.origin
         )

@@ -39,7 +39,7 @@ def write(
     made = masters(count)
     everyone = [one for one, _ in real] + made
     drawn = renderer(everyone, data.textures)
-    sets = {
+    sets: dict[str, list[LabelledImage]] = {
         medium: composing.write_pictures(drawn, out / medium, count, medium, SEED)
         for medium in MEDIA
     }

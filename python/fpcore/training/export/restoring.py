@@ -56,7 +56,7 @@ def _from_format_1(network: Network, stored: dict[str, Tensor], batches: Batches
 
 
 def _as_new_grid(old: Tensor) -> Tensor:
-    by_cell, area, flow, period = old.split([4, 1, 2, 1], dim=1)
+    by_cell, area, flow, period = torch.split(old, [4, 1, 2, 1], dim=1)
     period = (period.exp() - 1) * USUAL_PERIOD_PX / compact.PERIOD_UNIT_PX
     quality = flow.square().sum(dim=1, keepdim=True).clamp(max=1) ** 4 * area.sigmoid()
     smooth = functional.avg_pool2d(torch.cat([area, flow, period, quality], dim=1), 2)

@@ -81,7 +81,7 @@ def turned(batch: Batch, quarters: int, mirrored: bool) -> Batch:
         "flow": vectors(result["flow"], 1, power=2),
         "mark_at": vectors(batch["mark_at"] - middle, 2) + middle,
         "mark_direction": vectors(batch["mark_direction"], 2),
-        "mark_axes": vectors(batch["mark_axes"].unflatten(2, (2, 2)), 3).flatten(2),
+        "mark_axes": vectors(torch.unflatten(batch["mark_axes"], 2, (2, 2)), 3).flatten(2),
         "mark_arms": torch.cat([vectors(total, 2), vectors(product, 2, power=3)], dim=2),
         "mark_role": torch.where(role >= _LEFT, _LEFT + _RIGHT - role, role) if mirrored else role,
     }

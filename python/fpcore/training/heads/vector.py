@@ -75,7 +75,7 @@ def fit(impressions: Iterable[Impression], networks: Networks, course: Course) -
     network, of_real = Embedder(), min(int(_FINGERS_A_STEP * _REAL_SHARE), len(real))
 
     def terms(rng: Generator) -> Outputs:
-        views = []
+        views: list[Array] = []
         for pool, count in ((real, of_real), (made, min(_FINGERS_A_STEP - of_real, len(made)))):
             for own in (pool[i] for i in rng.choice(len(pool), count, replace=False)):
                 # A finger's impressions come image by image, so one from each half are two images.

@@ -74,9 +74,9 @@ class Backbone(nn.Module):
     def trunk(self, image: Tensor, tone: Tensor) -> tuple[Tensor, Tensor]:
         """The level at stride 4, and all deeper ones merged at stride 8."""
         stem, *blocks = self.blocks
-        assert isinstance(stem, nn.Sequential)
+        first = next(one for one in stem.modules() if isinstance(one, Layer))
         lighting = functional.interpolate(self.tone_out(tone), scale_factor=2)
-        levels = [capped(stem[0].linear(image) + lighting)]
+        levels = [capped(first.linear(image) + lighting)]
         for deeper in blocks:
             levels.append(deeper(levels[-1]))
         return levels[1], self.pyramid(levels)

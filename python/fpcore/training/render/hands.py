@@ -149,7 +149,8 @@ class Composer:
         medium: Medium,
         rng: Generator,
     ) -> Scene:
-        fingers, joints, flat = {}, [], rng.random() < (0.85 if hand in ("left", "right") else 0.5)
+        joints: list[Fingertip] = []
+        fingers, flat = {}, rng.random() < (0.85 if hand in ("left", "right") else 0.5)
         for position, box in boxes.items():
             if shown := self._print(picture, box, medium, rng):
                 fingers[position] = shown
@@ -200,7 +201,9 @@ class Composer:
             ink, matrix, picture.shape[::-1], flags=cv2.INTER_LINEAR, borderValue=1
         )
         touched = (
-            positions(*shape, 8)[laid.touch[4::8, 4::8][: shape[0] // 8, : shape[1] // 8] > 0.5]
+            positions(shape[0], shape[1], 8)[
+                laid.touch[4::8, 4::8][: shape[0] // 8, : shape[1] // 8] > 0.5
+            ]
             - spot
         ) * turn + box.crease
         x, y = touched.real, touched.imag

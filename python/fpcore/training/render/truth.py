@@ -142,7 +142,10 @@ def observe(
                 sure = sure and _inside(mark.at, seen, 2) and not _at(overlap, mark.at)
                 truth.marks.append(replace(mark, sure=mark.sure and sure))
                 if sure:  # a point that can be placed lies on the print
-                    close = np.abs(positions(*grey.shape, CELL_PX) - mark.at) < _AROUND_A_POINT_PX
+                    close = (
+                        np.abs(positions(len(grey), grey.shape[1], CELL_PX) - mark.at)
+                        < _AROUND_A_POINT_PX
+                    )
                     truth.area[close & (touch > 0.45)] = 1
     return truth
 
