@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,17 +65,16 @@ def _canvas(
 
 
 def fingertips(votes: NDArray[np.float32], origin: complex) -> list[Fingertip]:
-    """`votes` are planes of: the chances of fingertip and of joint; the way to the tip, to the
-    crease, and down the finger, each as x and y; and the finger's width.
+    """`votes` are planes: the chances of fingertip and of joint, and then four pairs.
+
+    Those are the way to the box's middle, its doubled direction, the way down, and its size.
     """
     rows, columns = np.nonzero(votes[0] > 0.3)
-    chance, _, *ways, width = votes[:, rows, columns].astype(float)
+    chance, planes = votes[0, rows, columns].astype(float), votes[2:, rows, columns]
+    said, found = planes[::2] + 1j * planes[1::2].astype(float), []
     at = from_cells(columns + 1j * rows, _VOTE_PX) + origin
-    to_tip, to_crease, down = (x + 1j * y for x, y in zip(ways[::2], ways[1::2], strict=True))
-    tips, creases = at + to_tip, at + to_crease
-    middles, found = (tips + creases) / 2, []
-    # A square knows best the ends that are near it.
-    says = [chance / (np.abs(way) + 4 * _VOTE_PX) ** 2 for way in (to_tip, to_crease)]
+    said[0] += at
+    middles = said[0]
     left = np.ones(len(at), bool)
     for best in np.argsort(np.abs(middles - at) - 8 * _VOTE_PX * chance).tolist():
         if not left[best]:
@@ -83,15 +83,12 @@ def fingertips(votes: NDArray[np.float32], origin: complex) -> list[Fingertip]:
         own = np.flatnonzero(left & (apart < 1))
         left &= apart >= 1.5
         if chance[own].sum() >= parameters.LEAST_FINGER_VOTES:
-            tip, crease, wide, heading, sure = (
-                values[own] @ say[own] / say[own].sum()
-                for values, say in zip(
-                    (tips, creases, width, down, chance), (*says, *[chance] * 3), strict=True
-                )
-            )
-            heading = complex(heading / (abs(heading) or 1)) or 1j
+            middle, axis, way, size = (said[:, own] @ chance[own] / chance[own].sum()).tolist()
+            down = cmath.rect(1, cmath.phase(axis) / 2)
+            down, half = down if (way / down).real >= 0 else -down, size.real / 2
+            sure = float(chance[own] @ chance[own] / chance[own].sum())
             found.append(
-                Fingertip(complex(tip), complex(crease), float(wide), heading, float(sure))
+                Fingertip(middle - half * down, middle + half * down, size.imag, down, sure)
             )
     return found
 

@@ -41,6 +41,11 @@ class Fingertip(NamedTuple):
     def length(self) -> float:
         return max(((self.crease - self.tip) / self.down).real, CELL_PX)
 
+    def pointing(self, down: complex) -> Fingertip:
+        """The same box about its middle, turned."""
+        half = down * self.length / 2
+        return self._replace(tip=self.middle - half, crease=self.middle + half, down=down)
+
     @property
     def corners(self) -> list[complex]:
         """Clockwise from the upright finger's top left."""

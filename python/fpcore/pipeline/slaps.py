@@ -11,7 +11,7 @@ from fpcore.errors import InputError, excerpt
 from fpcore.pipeline import hands, parameters
 from fpcore.pipeline.coordinates import Frame
 from fpcore.pipeline.hands import POSITIONS, Reading
-from fpcore.pipeline.pieces import Fingertip, Piece
+from fpcore.pipeline.pieces import Piece
 from fpcore.results import Finger, Hand, HandSource, Print
 
 # ANSI/NIST codes of plain impressions: the hand, and the positions that such an image cannot hold.
@@ -56,19 +56,15 @@ def claim(hand: Hand | None, missing: Collection[int], code: int | None) -> Clai
 
 
 def aligned(pieces: Sequence[Piece]) -> list[Piece]:
-    """The fingertips. Any that seems to point far from its hand's direction takes that."""
-    tips = [(piece, piece.fingertip) for piece in pieces if piece.fingertip]
-    down, near = (
-        hands.direction([tip for _, tip in tips]),
-        math.cos(math.radians(parameters.ASTRAY_DEGREES)),
-    )
-
-    def along(tip: Fingertip) -> Fingertip:
-        half = down * tip.length / 2
-        turned = tip._replace(tip=tip.middle - half, crease=tip.middle + half, down=down)
-        return tip if (tip.down / down).real >= near else turned
-
-    found = [piece._replace(fingertip=along(tip)) for piece, tip in tips]
+    """The fingertips, each pointing about as its hand does."""
+    owners = [piece for piece in pieces if piece.fingertip]
+    tips = [piece.fingertip for piece in owners if piece.fingertip]
+    # A hand is upright unless three or more of its fingers say otherwise.
+    upright = 1j if sum(tip.down.imag < 0 for tip in tips) < 3 else -1j
+    tips = [tip if (tip.down / upright).real > 0 else tip.pointing(-tip.down) for tip in tips]
+    down, near = hands.direction(tips), math.cos(math.radians(parameters.ASTRAY_DEGREES))
+    tips = [tip if (tip.down / down).real >= near else tip.pointing(down) for tip in tips]
+    found = [piece._replace(fingertip=tip) for piece, tip in zip(owners, tips, strict=True)]
     return found if len(found) <= parameters.MOST_FINGERTIPS else []
 
 

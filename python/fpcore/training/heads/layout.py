@@ -66,7 +66,7 @@ def _shows(box: Fingertip, sampler: Sampler) -> bool:
 
 
 def _example(seen: Seen, rng: Generator) -> tuple[Array, Array]:
-    """A turned view, and for each voter: tip, joint, known, the three ways, and the width."""
+    """A turned view, and for each voter: tip, joint, known, and its box's middle, down and size."""
     turn = rng.uniform(0, cmath.tau) if rng.random() < 0.2 else rng.normal(0, 0.25)
     step, mirror = cmath.rect(spread(0.88, 1.15, rng), turn), rng.random() < 0.5
     rows, columns = seen.sampler.labels.shape
@@ -74,20 +74,18 @@ def _example(seen: Seen, rng: Generator) -> tuple[Array, Array]:
     view = seen.sampler.view(middle / 2, step * LAYOUT_STEP_PX / 2, _ROWS, _COLUMNS)
     view[3] *= rng.uniform(0.7, 1.25)
     at = middle + (-_VOTERS.conj() if mirror else _VOTERS) * step
-    wanted, nearest = np.zeros((7, *at.shape), np.complex64), np.full(at.shape, 1.2)
+    wanted, nearest = np.zeros((6, *at.shape), np.complex64), np.full(at.shape, 1.2)
     wanted[2] = 1
     for box in seen.boxes:
         local = (at - box.middle) / box.down
         reach = ((2 * local.real / box.length) ** 4 + (2 * local.imag / box.width) ** 4) ** 0.25
         own = reach < nearest
         nearest[own] = reach[own]
-        inside, ways = (
-            reach[own] < 1,
-            np.broadcast_arrays(box.tip - at[own], box.crease - at[own], box.down * abs(step)),
-        )
-        seen_ways = -np.conj(np.array(ways) / step) if mirror else np.array(ways) / step
+        inside = reach[own] < 1
+        ways = np.array(np.broadcast_arrays(box.middle - at[own], box.down * abs(step))) / step
         wanted[:3, own] = inside * box.chance, inside * (1 - box.chance), inside
-        wanted[3:6, own], wanted[6, own] = seen_ways, box.width / abs(step)
+        wanted[3:5, own] = -ways.conj() if mirror else ways
+        wanted[5, own] = complex(box.length, box.width) / abs(step)
     return mirrored(view) if mirror else view, wanted
 
 
@@ -99,15 +97,16 @@ def fit(scenes: Sequence[Seen], course: Course) -> dict[str, bytes]:
         views, targets = zip(*(_example(one, rng) for one in drawn), strict=True)
         raw, wanted = network(stacked(views)), pairs(np.stack(targets))
         part, known, tip = wanted[:, :2, ..., 0], wanted[:, 2, ..., 0], wanted[:, 0, ..., 0]
-        to_tip, to_crease, down = wanted[:, 3:6].permute(1, 0, 4, 2, 3)
-        width = (wanted[:, 6, ..., 0].clamp(min=1) / (2 * BOX_UNIT_PX)).log()
+        middle, down, size = wanted[:, 3:].permute(1, 0, 4, 2, 3)
+        axis = torch.stack([down[:, 0] ** 2 - down[:, 1] ** 2, 2 * down[:, 0] * down[:, 1]], dim=1)
+        size = (size.clamp(min=1) / (2 * BOX_UNIT_PX)).log()
         entropy = functional.binary_cross_entropy_with_logits(raw["part"], part, reduction="none")
         return {
             "part": 8 * mean(entropy[:, 0] + entropy[:, 1] / 2, known),
-            "tip": mean(distance(raw["tip"], to_tip / BOX_UNIT_PX, 0.05), tip),
-            "crease": 1.5 * mean(distance(raw["crease"], to_crease / BOX_UNIT_PX, 0.05), tip),
-            "down": mean(distance(raw["down"], down, 0.05), tip),
-            "width": mean(torch.abs(raw["width"][:, 0] - width), tip),
+            "middle": 2 * mean(distance(raw["middle"], middle / BOX_UNIT_PX, 0.05), tip),
+            "axis": 0.7 * mean(distance(raw["axis"], axis, 0.05), tip),
+            "down": 0.5 * mean(distance(raw["down"], down, 0.05), tip),
+            "size": 4 * mean(distance(raw["size"], size, 0.02), tip),
         }
 
     files = learn(network, model.LAYOUT, terms, course)

@@ -24,7 +24,8 @@ _PERIOD_PLANE = 4
 # `radius` and `margin` are logarithms, of pixels and of degrees.
 _WHOLE_PRINT = {"pattern": len(PATTERNS), "told": 1, "fingertip": 1, "radius": 1, "margin": 1}
 _WHOLE_PRINT |= {"down": 2, "heading": 2, "centre": 2, "anchor": 2}
-_LAYOUT = {"part": 2, "tip": 2, "crease": 2, "down": 2, "width": 1}
+# `axis` is the doubled direction, so that a box holds even if it is unclear which end is the tip.
+_LAYOUT = {"part": 2, "middle": 2, "axis": 2, "down": 2, "size": 2}
 
 
 class _Gain(nn.Module):
@@ -106,6 +107,6 @@ class Layout(nn.Module):
 
     @staticmethod
     def read(raw: Outputs) -> Outputs:
-        ends = [raw[name] * BOX_UNIT_PX for name in ("tip", "crease")]
-        width = raw["width"].clamp(-2, 2).exp() * 2 * BOX_UNIT_PX
-        return {"votes": torch.cat([raw["part"].sigmoid(), *ends, raw["down"], width], dim=1)}
+        size = raw["size"].clamp(-2, 2).exp() * 2 * BOX_UNIT_PX
+        ways = raw["middle"] * BOX_UNIT_PX, raw["axis"], raw["down"]
+        return {"votes": torch.cat([raw["part"].sigmoid(), *ways, size], dim=1)}
