@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import nistitl
 import numpy as np
@@ -124,6 +125,22 @@ def test_pixels_that_are_not_square_give_the_same_record():
     square = result_of(replace(CORE, radius=10), DELTA, rotation=30)
     assert standards.to_efs(tall) == standards.to_efs(square)
     assert standards.to_iso(tall)[-3:] == standards.to_iso(square)[-3:]
+
+
+def test_the_quality_map_covers_the_region_and_shows_only_its_print():
+    quality = np.full((768, 800), 0.9, np.float32)
+    quality[300:] = 0.1
+    mask = np.indices(quality.shape)[1] >= 200
+    triangle = ((100, 100), (699, 100), (100, 499))
+    result = result_of(box=Box(100, 100, 700, 500), outline=triangle, dpi_y=1000)
+    fields = standards.to_efs(replace(result, ridges=SimpleNamespace(mask=mask, quality=quality)))
+    assert fields["9.300"].startswith("3048\x1f1016\x1f508\x1f254")
+    assert fields["9.309"] == "41\x1fUNC"
+    rows = fields["9.308"].split("\x1e")
+    assert (len(rows), {len(row) for row in rows}) == (25, {75})
+    assert rows[0] == "0" * 12 + "2" * 63
+    assert "".join(row[12] for row in rows[:20]) == "2" * 12 + "1" * 8
+    assert set(rows[15][35:]) == {"0"}
 
 
 def test_efs_fields_of_each_print_read_back_with_nistitl(loop, whorl):

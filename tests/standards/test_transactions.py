@@ -1,6 +1,9 @@
 """Transactions are read back by nistitl, which shares no code with the writer."""
 
 import contextlib
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import nistitl
 import numpy as np
@@ -46,8 +49,11 @@ def test_each_finger_gets_a_whole_record_and_the_rest_stays(loop, whorl):
         ("2", "1", "U", "3"),
     ]
     for record, scan in zip((first, second), fpcore.read(annotated), strict=True):
-        expected = {int(tag[2:]): text for tag, text in to_efs(fpcore.detect(scan)).items()}
+        expected = {
+            int(tag[2:]): text for tag, text in to_efs(fpcore.detect(scan, ridges=True)).items()
+        }
         assert expected.items() <= record.items()
+        assert {300, 301, 307, 308, 309, 320} <= record.keys()
         assert list(record) == sorted(record)
         assert record[351].startswith(f"Automatic markup by fpcore {fpcore.__version__}")
     listed = "1\x1f5\x1e2\x1f00\x1e4\x1f01\x1e14\x1f02\x1e9\x1f01\x1e9\x1f02"
@@ -80,6 +86,74 @@ def test_a_record_names_a_finger_only_where_the_image_does(options, position):
 def test_a_latent_of_unknown_fingers_gets_a_record_for_each(loop, whorl):
     both = np.hstack([loop, whorl])
     assert fingers(image(both, kind=13, position=0), image(both, idc=2)) == [(1, 0), (1, 0), (2, 3)]
+
+
+def segments(content):
+    rows = re.search(rb"\x1d14\.021:(.*?)\x1d", content)[1].split(b"\x1e")
+    return [[int(item) for item in row.split(b"\x1f")] for row in rows]
+
+
+def boxes_of(slap):
+    return segments(add_to_transaction(transaction([image(slap, position=13)])))
+
+
+def test_a_slap_gets_a_record_and_a_box_for_each_finger(slap):
+    options = {"position": 13, "f20": "comment", "f22": "2\x1f1"}
+    annotated = add_to_transaction(transaction([image(slap, **options)]))
+    assert [record[302] for record in features(annotated)] == ["2", "3", "4", "5"]
+    assert all(308 in record for record in features(annotated))
+    boxes = segments(annotated)
+    for box, finger in zip(boxes, fpcore.slap(slap, hand="right").fingers, strict=True):
+        (position, left, right, top, bottom), (x, y, _) = box, finger.print.reference
+        assert position == finger.position
+        assert 0 <= left < x < right <= slap.shape[1]
+        assert 0 <= top < y < bottom <= slap.shape[0]
+    text = "\x1e".join("\x1f".join(map(str, box)) for box in boxes)
+    assert image(slap, **options, f21=text)[1] in annotated
+    assert add_to_transaction(annotated) == annotated
+
+
+def test_a_slaps_record_stays_as_it_was_on_request_or_in_type_4(slap):
+    for record, wanted in (
+        (image(slap, position=13), False),
+        (image(slap, binary_image, positions=[13]), True),
+    ):
+        annotated = add_to_transaction(transaction([record]), segments=wanted)
+        assert record[1] in annotated
+        assert len(features(annotated)) == 4
+
+
+@pytest.mark.parametrize("field", ["f21", "f25"])
+def test_a_slaps_own_boxes_stay_and_number_its_fingers(slap, field):
+    _, left, right, top, bottom = boxes_of(slap)[1]
+    box = [left, right, top, bottom] if field == "f21" else [3, left, top, right, top, left, bottom]
+    record = image(slap, position=13, **{field: "\x1f".join(map(str, [4, *box]))})
+    annotated = add_to_transaction(transaction([record]))
+    assert record[1] in annotated
+    assert [one[302] for one in features(annotated)] == ["0", "4", "0", "0"]
+
+
+def test_an_amputated_finger_is_given_no_print(slap):
+    _, left, right, top, _ = boxes_of(slap)[3]
+    three = slap.copy()
+    three[top:, left + (right - left) // 8 :] = slap[0, 0]
+    assert fingers(image(three, position=13, f18="5\x1fXX")) == [(1, 2), (1, 3), (1, 4)]
+
+
+def test_the_fingers_of_a_slap_of_another_hand_are_not_numbered(slap, monkeypatch):
+    contradicted = replace(fpcore.slap(slap), hand_conflict=True)
+    monkeypatch.setattr(fpcore.Detector, "slap", lambda *_, **__: contradicted)
+    annotated = add_to_transaction(transaction([image(slap, position=14)]))
+    assert {record[302] for record in features(annotated)} == {"0"}
+    assert b"14.021:" not in annotated
+
+
+def test_a_model_that_gives_no_maps_still_gives_records(loop):
+    old = fpcore.Detector(Path(__file__).parents[1] / "promises/0.1.0/model")
+    content = transaction([image(loop), image(loop, idc=2, position=13)])
+    records = features(add_to_transaction(content, old))
+    assert {record[2] for record in records} == {"1", "2"}
+    assert all(300 in record and 308 not in record for record in records)
 
 
 def test_palms_get_none():

@@ -27,6 +27,9 @@ def register(commands: common.Commands) -> None:
         metavar="DIR",
         help="for the annotated copies (default: annotated)",
     )
+    parser.add_argument(
+        "--no-segments", action="store_true", help="add no finger boxes (14.021) to a slap's record"
+    )
     common.add_jobs(parser)
     common.add_detector(parser)
 
@@ -35,16 +38,16 @@ def run(options: common.Options) -> int:
     """Copy ANSI/NIST transactions, adding a Type-9 record for each finger."""
     jobs = parallel.job_count(options.jobs)
     files = inputs.find(options.inputs, reading.TRANSACTION_SUFFIXES, [options.out])
-    work = partial(_work, common.detector(options), options.out)
+    work = partial(_work, common.detector(options), options.out, not options.no_segments)
     return progress.each(files, work, jobs, batch.Printed(Form(), files).write)
 
 
-def _work(detector: Detector, folder: Path, file: inputs.File) -> progress.Done:
+def _work(detector: Detector, folder: Path, segments: bool, file: inputs.File) -> progress.Done:
     try:
         with reading.open_file(file.path) as stream:
             content = stream.read(foreign.SAMPLE_BYTES)
             content += stream.read() if transaction.SIGNATURE.match(content) else b""
-        annotated = transactions.annotate(content, detector)
+        annotated = transactions.annotate(content, detector, segments)
         _save(annotated.content, folder / file.name)
     except progress.FAILURES as error:
         return [], [(None, error)]

@@ -5,8 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
 from fpcore.errors import InputError
-from fpcore.results import Outline, Point, Print, Result
+from fpcore.results import Outline, Point, Print, Result, Ridges
 from fpcore.standards.values import cores_and_deltas, directions, nearest, on_finger
 
 _ITEM, _REPEAT = "\x1f", "\x1e"
@@ -24,6 +28,9 @@ _PATTERNS = {
 _SECOND_PATTERN = 0.2
 _UNKNOWN_ORIENTATION = 180
 _TOP_OF_MOST_CURVED_RIDGE = 0
+# The quality map has cells of about 8 px at 500 dpi. From this ridge quality on, the flow of
+# rendered fingers is within 15 degrees over nine times in ten.
+_CELL, _SURE_FLOW = 41, 0.2
 
 Row = list[object]
 
@@ -61,6 +68,18 @@ class _Region:
         units = pixels * _UNITS_PER_INCH / max(self.result.dpi, self.result.dpi_y)
         return [min(max(math.ceil(units), 1), _LARGEST_RADIUS)]
 
+    def cell_pixels(self) -> tuple[NDArray[np.intp], ...]:
+        """Indexes an image at the middle of each cell of the quality map."""
+
+        def middles(start: int, length: int, dpi: float, pixels: int) -> NDArray[np.intp]:
+            units = start + (np.arange(math.ceil(length / _CELL)) + 0.5) * _CELL
+            return np.array(np.rint(units * dpi / _UNITS_PER_INCH).clip(max=pixels - 1), np.intp)
+
+        return np.ix_(
+            middles(self.top, self.height, self.result.dpi_y, self.result.height),
+            middles(self.left, self.width, self.result.dpi, self.result.width),
+        )
+
     def row(self) -> Row:
         vertices = dict.fromkeys(self.within(x, y) for x, y in _thinned(self.outline))
         polygon = ["-".join(f"{x},{y}" for x, y in vertices)] if len(vertices) >= 3 else []
@@ -82,10 +101,12 @@ def to_efs(result: Result, print: Print | None = None) -> dict[str, str]:
         "9.325": [] if cores else [["Y"]],
         "9.326": [] if deltas else [["Y"]],
     }
-    return {tag: text(rows) for tag, rows in sorted(fields.items()) if rows}
+    if chosen and result.ridges:
+        fields |= {"9.308": _quality_map(result.ridges, region), "9.309": [[_CELL, "UNC"]]}
+    return {tag: _text(rows) for tag, rows in sorted(fields.items()) if rows}
 
 
-def text(rows: Iterable[Iterable[object]]) -> str:
+def _text(rows: Iterable[Iterable[object]]) -> str:
     return _REPEAT.join(_ITEM.join(map(str, row)).rstrip(_ITEM) for row in rows)
 
 
@@ -118,6 +139,18 @@ def _centre(chosen: Print | None, region: _Region) -> list[Row]:
         return []
     radius = region.radius(chosen.reference_radius)
     return [[_TOP_OF_MOST_CURVED_RIDGE, *region.place(x, y), *radius]]
+
+
+def _quality_map(ridges: Ridges, region: _Region) -> list[Row]:
+    """0 is not this print, 1 flow in doubt and 2 sure flow. Higher levels vouch for minutiae."""
+    cells = region.cell_pixels()
+    levels = ridges.mask[cells] * (1 + (ridges.quality[cells] >= _SURE_FLOW))
+    if len(region.outline) >= 3:
+        inside = Image.new("1", levels.shape[::-1])
+        corners = [region.within(x, y) for x, y in region.outline]
+        ImageDraw.Draw(inside).polygon([(x // _CELL, y // _CELL) for x, y in corners], 1)
+        levels *= np.asarray(inside)
+    return [[row.tobytes().decode()] for row in (levels + ord("0")).astype(np.uint8)]
 
 
 def _patterns(chosen: Print | None) -> list[str | None]:

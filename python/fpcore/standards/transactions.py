@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -10,12 +10,12 @@ from fpcore import __version__
 from fpcore.detector import Detector
 from fpcore.errors import InputError, naming
 from fpcore.reading import an2k, foreign, transaction
-from fpcore.reading.scan import check_total
+from fpcore.reading.scan import Scan, check_total
 from fpcore.reading.transaction import END, FIELD, ITEM, REPEAT, Fields, Record
 from fpcore.standards import efs, fingers
 from fpcore.standards.values import content_of
 
-_FEATURES, _CONTENT_LIST, _COMMENT = 9, 3, 351
+_FEATURES, _CONTENT_LIST, _FINGER, _COMMENT = 9, 3, 302, 351
 _UNKNOWN_IMPRESSION = 29
 # Opens the comment of each record, by which a reader tells it from an examiner's.
 _MARK = "Automatic markup by fpcore"
@@ -33,13 +33,15 @@ def add_to_transaction(
     transaction: bytes,
     detector: Detector | None = None,
     *,
+    segments: bool = True,
     on_error: Callable[[InputError], object] | None = None,
 ) -> bytes:
     """The transaction with a Type-9 EFS record for each finger that has none of fpcore's yet.
 
+    With `segments`, a Type-14 slap that does not say where its fingers are gains that field.
     An image that cannot be described raises its error, or hands it to `on_error` and is left out.
     """
-    annotated = annotate(content_of(transaction, "transaction"), detector)
+    annotated = annotate(content_of(transaction, "transaction"), detector, segments)
     for error in annotated.errors:
         if on_error is None:
             raise error
@@ -47,24 +49,32 @@ def add_to_transaction(
     return annotated.content
 
 
-def annotate(content: bytes, detector: Detector | None) -> Annotated:
+def annotate(content: bytes, detector: Detector | None, segments: bool) -> Annotated:
     records = _whole_records(content)
     images = [image for image in an2k.images(records) if fingers.shows_fingers(image)]
     check_total([image.entry for image in images])
     done = {_idc(record) for record in records if _is_ours(record)}
     added: list[tuple[int, bytes]] = []
     errors: list[InputError] = []
+    contents = {record.start: record.content for record in records[1:]}
     for image in images:
         idc = image.entry.claims["idc"]
-        if idc not in done:
-            try:
-                added += [(idc, record) for record in _features(image, detector)]
-            except InputError as error:
-                errors.append(error)
+        if idc in done:
+            continue
+        try:
+            scan = image.entry()
+            with naming(image.entry.name):
+                found = fingers.find(image, scan, detector)
+                added += [(idc, record) for record in _features(scan, found)]
+        except InputError as error:
+            errors.append(error)
+            continue
+        if segments and found.segments:
+            contents[image.record.start] = _with_segments(image.record, found.segments)
     if not added:
         return Annotated(content, 0, errors)
     parts = [_listing(records[0], len(records) - 1, [idc for idc, _ in added])]
-    parts += [record.content for record in records[1:]]
+    parts += contents.values()
     parts += [record for _, record in added]
     return Annotated(b"".join([*parts, content[records[-1].end :]]), len(added), errors)
 
@@ -94,24 +104,23 @@ def _is_ours(record: Record) -> bool:
     return record.kind == _FEATURES and _MARK.encode() in Fields(record.content).text(_COMMENT)
 
 
-def _features(image: an2k.Found, detector: Detector | None) -> list[bytes]:
-    scan = image.entry()
-    with naming(image.entry.name):
-        for name, value in {"IDC": scan.idc, "resolution": scan.dpi}.items():
-            if value is None:
-                raise InputError(f"it states no {name}, which a Type-9 record needs; add one")
-        result, found = fingers.find(image, scan, detector)
-        impression = _UNKNOWN_IMPRESSION if scan.impression is None else scan.impression
-        common = {2: f"{scan.idc:02d}", 3: str(impression), 4: "U"}
-        common[_COMMENT] = f"{_MARK} {__version__}, model {ascii(result.model)[1:-1][:60]}"
-        return [
-            _record(
-                common
-                | {302: str(position)}
-                | {int(tag[2:]): text for tag, text in efs.to_efs(result, one).items()}
-            )
-            for position, one in found
-        ]
+def _features(scan: Scan, found: fingers.Fingers) -> Iterator[bytes]:
+    impression = _UNKNOWN_IMPRESSION if scan.impression is None else scan.impression
+    model = ascii(found.result.model)[1:-1][:60]
+    common = {2: f"{scan.idc:02d}", 3: str(impression), 4: "U"}
+    common[_COMMENT] = f"{_MARK} {__version__}, model {model}"
+    for position, one in found.prints:
+        fields = {int(tag[2:]): text for tag, text in efs.to_efs(found.result, one).items()}
+        yield _record(common | fields | {_FINGER: str(position)})
+
+
+def _with_segments(slap: Record, segments: Sequence[fingers.Segment]) -> bytes:
+    """The new field goes in its place by number."""
+    starts = Fields(slap.content).starts
+    at = min(start for number, start in starts.items() if number > fingers.SEGMENTS)
+    rows = REPEAT.join(ITEM.join(b"%d" % item for item in segment) for segment in segments)
+    field = b"%b%d.%03d:%b" % (FIELD, slap.kind, fingers.SEGMENTS, rows)
+    return _with_length(slap.content[:at] + field + slap.content[at:])
 
 
 def _record(fields: Mapping[int, str]) -> bytes:
