@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import fpcore
+from fpcore.results import Finger, Slap
 from fpcore.training.synthesis.fingers import synthesise
 from helpers import assert_same_points, at_dpi, degrees_apart, position
 
@@ -109,3 +112,58 @@ def test_an_area_is_drawn_as_a_tint_over_its_mask(latent):
     area = fpcore.segment(latent)
     picture = np.asarray(fpcore.draw(latent, area), int)
     assert ((picture[..., 0] > picture[..., 2]) == area.mask).mean() > 0.98
+
+
+def slap_with(result, *corners):
+    return Slap("right", "image", False, (Finger(3, corners, result.prints[0]),), result)
+
+
+@pytest.mark.parametrize("down", [1, 2])
+def test_a_finger_is_cropped_upright(loop, loop_result, down):
+    sideways = np.rot90(loop).repeat(down, axis=0)  # its tip points left
+    result = replace(loop_result, width=512, height=320 * down, dpi=500, dpi_y=500 * down)
+    box = [(40, 300), (40, 60), (400, 60), (400, 300)]
+    slap = slap_with(result, *((x - 0.5, y * down - 0.5) for x, y in box))
+    crop, transform = fpcore.align(sideways, slap, slap.fingers[0])
+    assert np.abs(crop - loop[40:400, 20:260].astype(int)).max() <= 1
+    assert transform.apply(slap.fingers[0].corners[2]) == pytest.approx([239.5, 359.5])
+    square = fpcore.align(sideways, slap, slap.fingers[0], 100).image
+    assert np.abs(square - loop[170:270, 90:190].astype(int)).max() <= 1
+
+
+def test_a_slap_is_drawn_with_its_boxes_and_positions(loop, loop_result):
+    slap = slap_with(loop_result, (50, 40), (250, 40), (250, 400), (50, 400))
+    picture = np.asarray(fpcore.draw(loop, slap))
+    assert (picture[400, 60:240] == (0, 158, 115)).all()
+    other = replace(slap, fingers=(replace(slap.fingers[0], position=4),))
+    ys, xs = np.nonzero((picture != np.asarray(fpcore.draw(loop, other))).any(axis=2))
+    assert 50 < xs.min() < xs.max() < 70 and 40 < ys.min() < ys.max() < 70
+
+
+def test_flow_is_drawn_along_the_ridges(loop):
+    result = fpcore.detect(loop, ridges=True)
+    plain, shown = (np.asarray(fpcore.draw(loop, result, show)) for show in ((), ["flow"]))
+    strokes, apart = (plain != shown).any(axis=2), []
+    for top, left in np.ndindex(loop.shape[0] // 16, loop.shape[1] // 16):
+        ys, xs = np.nonzero(strokes[16 * top :, 16 * left :][:16, :16])
+        if len(ys) > 16:
+            steps = xs - xs.mean() - 1j * (ys - ys.mean())
+            angle = result.ridges.orientation[16 * top + 8, 16 * left + 8]
+            apart.append(degrees_apart(np.angle(np.sum(steps**2), deg=True), 2 * angle) / 2)
+    assert len(apart) > 100 and np.percentile(apart, 90) < 8
+
+
+def test_quality_is_drawn_from_red_to_blue(latent):
+    result = fpcore.detect(latent, ridges=True)
+    paper, ridges = np.full_like(latent, 200), result.ridges
+    paper[0, 0] = 0
+    bare = replace(result, points=(), prints=())
+    red, _, blue = np.asarray(fpcore.draw(paper, bare, ["quality"]), int).transpose(2, 0, 1)
+    assert (red == blue)[~ridges.mask].all()
+    assert np.corrcoef(blue[ridges.mask], ridges.quality[ridges.mask])[0, 1] > 0.9
+
+
+def test_maps_are_drawn_only_from_a_result_that_has_them(loop, loop_result):
+    for show, message in ((["flow"], "ridges=True"), (["period"], "'flow', 'quality'")):
+        with pytest.raises(fpcore.InputError, match=message):
+            fpcore.draw(loop, loop_result, show)

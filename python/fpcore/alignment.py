@@ -1,4 +1,4 @@
-"""Turns a print upright about its reference."""
+"""Turns a print upright about its reference, or a slap's finger in its box."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ from fpcore.pipeline import parts
 from fpcore.pipeline.conventions import DPI
 from fpcore.pipeline.coordinates import HALF, direction
 from fpcore.reading.scan import Pixels, check_size
-from fpcore.results import Print, Result
+from fpcore.results import Finger, Print, Result, Slap
+
+_SIZE_PX = 512
 
 
 @dataclass(frozen=True)
@@ -76,17 +78,32 @@ class Aligned(NamedTuple):
 
 
 def align(
-    image: reading.Source, result: Result, print: Print | None = None, size: int = 512
+    image: reading.Source,
+    result: Result | Slap,
+    print: Print | Finger | None = None,
+    size: int | None = None,
 ) -> Aligned:
-    """A square with the reference of `print`, or of the largest, at its centre, pointing down."""
-    pixels = parts.grey(reading.load_as(image, result.width, result.height))
-    chosen = result.choose(print)
+    """A square with the reference of `print`, or of the first, at its centre, pointing down.
+
+    For a slap's finger it is the box, upright, or a square of `size` about the box's middle.
+    """
+    if not isinstance(result, Result | Slap):
+        raise InputError(f"cannot align by a {type(result).__name__}; pass a result or a slap")
+    if not isinstance(size, Integral | None):
+        raise InputError(f"size is {excerpt(repr(size))}; pass a whole number of pixels")
+    whole = result.result if isinstance(result, Slap) else result
+    pixels = parts.grey(reading.load_as(image, whole.width, whole.height))
+    chosen = whole.choose(print.print if isinstance(print, Finger) else print)
     if chosen is None:
         raise InputError("the result has no print to align; check result.reference first")
-    if not isinstance(size, Integral):
-        raise InputError(f"size is {excerpt(repr(size))}; pass a whole number of pixels")
-    x, y, angle = chosen.reference
-    return _upright(pixels, result, complex(x, y), direction(angle), (size, size))
+    if isinstance(print, Finger):
+        a, b, c, d = (complex(*corner) for corner in print.corners)
+        centre, down = (a + b + c + d) / 4, d - a
+        width, height = (max(round(abs(_to_500_dpi(whole)(side))), 1) for side in (b - a, down))
+    else:
+        centre, down = complex(*chosen.reference[:2]), direction(chosen.reference.angle)
+        width = height = _SIZE_PX
+    return _upright(pixels, whole, centre, down, (width, height) if size is None else (size, size))
 
 
 def _to_500_dpi(result: Result) -> Transform:

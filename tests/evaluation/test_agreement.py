@@ -44,6 +44,7 @@ def test_impressions(cli, scorer, subset):
     ours = evaluated(cli, folder, "--fragments")
     assert ours["repeatability"] == pytest.approx(scorer["repeat"]([folder]))
     assert ours["tips"] == pytest.approx(scorer["tips"]([folder]))
+    assert ours["bounds"] == pytest.approx(scorer["bounds"]([folder]))
     for job in ("points", "alignment"):
         assert ours[job] == pytest.approx(scorer["measure"](job, [folder])["all"])
 
@@ -54,6 +55,16 @@ def test_classes(cli, scorer, subset):
     counted = scorer["measure"]("patterns", [folder])[folder.name]["core count"]
     assert ours["patterns"] == pytest.approx(scorer["classes"]([folder]) | {"core count": counted})
     assert ours["pieces"] == pytest.approx(scorer["parts"]([folder]))
+
+
+def test_search(cli, scorer, subset):
+    folder = subset("lindex101", slice(60))
+    assert evaluated(cli, folder)["search"] == pytest.approx(scorer["search"]([folder]))
+
+
+def test_slaps(cli, scorer, subset):
+    folder = subset("slaps", slice(2))
+    assert evaluated(cli, folder)["slaps"] == pytest.approx(scorer["slaps"]([folder]))
 
 
 def test_latents(cli, scorer, subset):

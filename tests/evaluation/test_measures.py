@@ -10,11 +10,13 @@ import pytest
 from PIL import Image
 
 from fpcore import Box, Point, Print, Reference, Result, Scan, evaluation
+from fpcore.datasets.fingertips import Fingertip
 from fpcore.datasets.labels import Label, LabelledImage
 from fpcore.datasets.warps import Warp
-from fpcore.evaluation import masks
+from fpcore.evaluation import masks, search
 
 SIDE = 400
+SQUARE = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 
 def answer(x=100, y=200, angle=270, pattern="whorl", dpi_y=500, **fields):
@@ -31,7 +33,7 @@ def score(tmp_path):
     """Takes (labels, answer) for each image, and tells the images apart by their grey."""
     (tmp_path / "images").mkdir()
 
-    def run(cases, on_fragments=None, slap=None, **options):
+    def run(cases, on_fragments=lambda _: NOTHING, slap=None, **options):
         images = []
         for i, (labels, _) in enumerate(cases):
             Image.fromarray(np.uint8([[i, 255]] * SIDE).repeat(SIDE // 2, 1)).save(
@@ -133,3 +135,41 @@ def test_patches_found_and_false_regions():
     mask[:40, :80] = mask[:39, 100:180] = mask[:, 300:340] = mask[:9, 380:] = True
     assert masks.patches(truth, mask, 500, 500) == {"patches": 2, "found": 1, "false": 1}
     assert masks.patches(truth, mask, 500, 1000)["patches"] == 0
+
+
+def test_a_search_visits_the_other_fingers_that_score_as_well(score):
+    def finger(name, degrees):
+        vector = np.float32([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])
+        return {"finger": name}, answer(vector=vector)
+
+    cases = [finger("a", 0), finger("a", 30), finger("b", 40), finger("c", 125), finger("", 1)]
+    figures = score([*cases, ({"finger": "c"}, NOTHING)])
+    # a's mates come after none and one of three others; c's after one and all of them.
+    assert figures["search"] == pytest.approx(
+        {"pairs": 4, "visited": 100 * 5 / 12, "missed at 2": 75, "missed at 10": 75}
+    )
+
+
+def test_the_plot_steps_down_at_each_mate():
+    pytest.importorskip("matplotlib")
+    from fpcore.evaluation import plot
+
+    shares = [0, 0, 2, 50]
+    (line,) = plot.curves({"a": shares}).axes[0].lines
+    assert line.get_xydata().tolist() == [[0.01, 50], [2, 25], [50, 0], [100, 0]]
+    assert search.summary(shares)["missed at 2"] == 25
+
+
+@pytest.mark.parametrize(("half_height", "boxed"), [(30, 0), (100, 100), (198, 0)])
+def test_a_box_must_reach_both_ends_and_stop_near_them(score, half_height, boxed):
+    def slap(view, dpi, hand=None):
+        middle = complex(*view.shape[::-1]) / 2
+        corners = [middle + complex(70 * x, half_height * y) for x, y in SQUARE]
+        box = [(at.real, at.imag) for at in corners]
+        positions = (3, 5) if hand == "right" else (8,)
+        fingers = [SimpleNamespace(position=position, corners=box) for position in positions]
+        return SimpleNamespace(hand="right", fingers=fingers)
+
+    labels = {"fingertips": (Fingertip(3, 200 + 100j, 200 + 300j),)}
+    figures = score([(labels, NOTHING)], slap=slap)["slaps"]
+    assert figures == {"fingers": 4, "boxed": boxed, "extra": 2, "hand told": 50}

@@ -12,14 +12,14 @@ from fpcore import Error, __version__
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 on success, 1 if some files or checks failed, and 2 if it could not run."""
-    from fpcore.cli import annotate, bench, detect, evaluate, segment, train
+    from fpcore.cli import annotate, bench, detect, evaluate, segment, slap, train
 
     parser = argparse.ArgumentParser(
         "fpcore", description="Cores, deltas and ridge area of fingerprints."
     )
     parser.add_argument("--version", action="version", version=f"fpcore {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (detect, segment, annotate, evaluate, bench, train):
+    for module in (detect, slap, segment, annotate, evaluate, bench, train):
         module.register(commands)
     options = parser.parse_args(arguments)
     try:

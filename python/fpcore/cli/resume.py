@@ -22,7 +22,7 @@ from fpcore.errors import InputError, excerpt
 
 # A file with no journal is judged by doing this many of its images again.
 _SAMPLES, _SAME_PX = 8, 16
-_SAME_FIELDS = ("width", "height", "method", "vector_version")
+_SAME_FIELDS = ("width", "height", "method", "hand_source", "vector_version")
 # The model shipped before there were journals. Its files go on with the one shipped now.
 FIRST_MODEL = "compact-29386cba"
 _REPEAT = "; repeat the command that began it, or choose another file"

@@ -8,20 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from fpcore import reading
 from fpcore.datasets.labels import LabelledImage, read_folder
 from fpcore.detector import Detector, Method
-from fpcore.errors import InputError
+from fpcore.errors import InputError, ModelError
 from fpcore.evaluation import (
     fragments,
     impressions,
     masks,
     patterns,
     points,
+    search,
+    slaps,
     stability,
 )
 from fpcore.evaluation.cases import Case, passed_dpi
 from fpcore.inference import parallel
+from fpcore.pipeline.conventions import DPI
 
 Extra = Literal["stability", "fragments"]
 # By measure: what each image or pair of images gave. Joining the lists pools two sets.
@@ -51,6 +56,8 @@ _SUMMARIES: dict[str, Callable[[Any], dict[str, float]]] = {
     "tips": _of_total(fragments.tips_summary),
     "masks": _of_total(masks.summary),
     "patches": _of_total(masks.patches_summary),
+    "slaps": _of_total(slaps.summary),
+    "search": search.summary,
     "stability": _of_total(stability.summary),
 }
 
@@ -68,6 +75,13 @@ def score(
 
 def summarise(outcomes: Outcomes) -> Figures:
     return {name: of(outcomes[name]) for name, of in _SUMMARIES.items() if outcomes.get(name)}
+
+
+def by_measure(outcomes: Mapping[str, Outcomes]) -> dict[str, Figures]:
+    """The figures of `observe_folders`, by measure and then by folder."""
+    summaries = {folder: summarise(own) for folder, own in outcomes.items()}
+    tables = {m: {f: own[m] for f, own in summaries.items() if m in own} for m in _SUMMARIES}
+    return {measure: rows for measure, rows in tables.items() if rows}
 
 
 def observe_folders(
@@ -94,8 +108,8 @@ def observe(
     extras: Collection[Extra],
     jobs: int,
 ) -> Outcomes:
-    with_mates = bool(impressions.mates(images))
-    look = partial(_look, detector, method, extras, with_mates)
+    with_vectors = bool(impressions.mates(images)) and _has_vectors(detector)
+    look = partial(_look, detector, method, extras, with_vectors)
     outcomes: Outcomes = defaultdict(list)
     cases = []
     for case, tallies in parallel.in_order(look, images, jobs):
@@ -103,26 +117,37 @@ def observe(
         for measure, tally in tallies.items():
             outcomes[measure].append(tally)
     outcomes |= impressions.compare(cases)
+    if with_vectors:
+        outcomes["search"] = search.visited(cases)
     if "fragments" in extras:
         outcomes |= fragments.observe(detector, cases, jobs)
     return outcomes
+
+
+def _has_vectors(detector: Detector) -> bool:
+    try:
+        detector.detect(np.zeros((1, 1), np.uint8), DPI, vectors=True)
+    except ModelError:
+        return False
+    return True
 
 
 def _look(
     detector: Detector,
     method: Method,
     extras: Collection[Extra],
-    with_mates: bool,
+    with_vectors: bool,
     image: LabelledImage,
 ) -> tuple[Case, dict[str, dict[str, float]]]:
     """What one image tells by itself."""
     scan, dpi, tallies = reading.load(image.path), passed_dpi(image), {}
     try:
-        case = Case(image, detector.detect(scan, dpi))
+        case = Case(image, detector.detect(scan, dpi, vectors=with_vectors))
     except InputError as error:
         raise InputError(f"{image.path}: {error}") from error
+    found = [case.squared(point) for point in case.result.points]
     if image.points is not None:
-        labels, found = (list(map(case.squared, one)) for one in (image.points, case.result.points))
+        labels = [case.squared(label) for label in image.points]
         tallies["points"] = points.tally(labels, found, case.dpi)
     if image.pattern is not None:
         tallies["patterns"] = patterns.tally(image.pattern, case.result, image.second)
@@ -130,8 +155,9 @@ def _look(
         mask = detector.segment(scan, dpi, method).mask
         tallies["masks"] = masks.tally(truth, mask)
         tallies["patches"] = masks.patches(truth, mask, case.dpi, case.dpi / case.squeeze)
-    if "stability" in extras or not (tallies or with_mates):
-        found = list(map(case.squared, case.result.points))
+    if image.fingertips is not None:
+        tallies["slaps"] = slaps.tally(detector, case, case.square_pixels(scan.pixels))
+    if "stability" in extras or not (tallies or with_vectors):
         pixels = case.square_pixels(scan.pixels)
         tallies["stability"] = stability.tally(detector, pixels, found, case.dpi)
     return case, tallies

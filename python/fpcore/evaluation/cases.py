@@ -54,7 +54,7 @@ class Case:
         at, angle = complex(mark.x, mark.y), mark.angle
         if angle is not None:
             angle = degrees(self.square(at + direction(angle)) - self.square(at))
-        return replace(mark, y=self.square(at).imag, angle=angle)  # type: ignore[return-value]
+        return replace(mark, y=self.square(at).imag, angle=angle)
 
     def square_pixels(self, pixels: Pixels) -> Pixels:
         """In grey."""
