@@ -93,13 +93,86 @@ def _ridge_band(grey, block, step):
     own = {"energy": energy, "peak": power.max(axis=2), "coherence": abs(flow)}
     result = {f"band_{name}": values for name, values in own.items()}
     result["band_period"] = 32 * energy / (power @ abs(waves) + 1e-3)
-    for prefix, size in (("near", 3), ("far", 7)):
-        inside = ndimage.uniform_filter(np.ones(energy.shape), size, mode="constant")
+    for prefix, reach in (("near", 1), ("far", 3)):
         for name, values in (own | {"flow": flow}).items():
-            result[f"{prefix}_{name}"] = (
-                abs(ndimage.uniform_filter(values, size, mode="constant")) / inside
-            )
+            result[f"{prefix}_{name}"] = abs(_around(values, reach))
     return result
+
+
+def _around(values, reach):
+    inside, total = (
+        ndimage.uniform_filter(own, 2 * reach + 1, mode="constant")
+        for own in (np.ones(values.shape), values)
+    )
+    return total / inside
+
+
+def _halves(values):
+    """At half the size, and mirrored for 12 halves beyond each edge."""
+    return np.pad(windows(values.astype(float), 2, 2).mean(axis=(2, 3)), 12, "symmetric")
+
+
+def _centred(halves, side, shape, block, step):
+    rows, columns = (
+        (np.arange(0, n - block + 1, step) + block // 2) // 2 + 12 - side // 2 for n in shape
+    )
+    return windows(halves, side, 1)[rows][:, columns]
+
+
+def _waves(squares):
+    window = np.sin(np.pi * (np.arange(24) + 0.5) / 24) * np.pi / 48
+    spectrum = abs(np.fft.fft2(squares * np.outer(window, window))) ** 2
+    waves = np.array([u + 1j * v for v in range(12) for u in range(-11, 12) if v or u > 0])
+    every, periods = spectrum[..., waves.imag.astype(int), waves.real.astype(int)], 48 / abs(waves)
+    band = (periods >= 5.8) & (periods <= 15)
+    power, waves = every[..., band], waves[band]
+    energy, peak, strongest = power.sum(2), power.max(2), waves[power.argmax(2)]
+    shares, own = power / (energy[..., None] + 1e-4), strongest[..., None]
+    close = np.minimum(abs(waves - own), abs(waves + own)) < 1.5
+    ray = (abs(np.angle((waves / own) ** 2, deg=True)) < 30) & ~close
+    flow = np.pad(shares @ (waves / abs(waves)) ** 2, 2)
+    pairs = flow[2:-2, 2:-2] * np.conj(
+        [flow[:-4, 2:-2], flow[4:, 2:-2], flow[2:-2, :-4], flow[2:-2, 4:]]
+    )
+
+    def ratio(a, b):
+        return np.log((a + 1e-4) / (b + 1e-4))
+
+    def along(factor):
+        at = np.rint(strongest * factor)
+        return spectrum[*np.indices(at.shape), at.imag.astype(int), at.real.astype(int)]
+
+    return {
+        "wave_peak": np.log(peak + 1e-4),
+        "wave_purity": shares.max(2),
+        "wave_period": 48 / abs(strongest),
+        "wave_width": np.sqrt(shares @ abs(waves) ** 2 - (shares @ abs(waves)) ** 2),
+        "wave_coarse": ratio(every @ (periods > 15), energy),
+        "wave_fine": ratio(every @ ((periods < 5.8) & (periods >= 4)), energy),
+        "wave_inner": ratio(along(0.55), peak),
+        "wave_outer": ratio(along(1.4), peak),
+        "wave_ray": ratio((power * ray).sum(2), (power * close).sum(2)),
+        "flow_agreement": pairs.real.sum(0),
+        "flow_bend": (abs(pairs.imag) * (pairs.real > 0)).sum(0),
+    }
+
+
+def _waves_and_tone(grey, block, step):
+    def middle(halves):
+        return _centred(halves, 8, grey.shape, block, step).mean(axis=(2, 3))
+
+    level, tone = _halves(normalise(grey)), _halves(grey)
+    beside = sum(np.roll(tone, shift, axis) for shift in (-2, 2) for axis in (0, 1)) / 4
+    variance = middle(level**2) + 0.01
+    own = {"light": middle(tone), "contrast": np.log(middle(abs(tone - beside)) + 0.5)}
+    return {
+        **_waves(_centred(level, 24, grey.shape, block, step)),
+        "grain": np.log((middle(_halves(normalise(grey) ** 2)) + 0.01) / variance),
+        "fullness": middle(abs(level)) / np.sqrt(variance),
+        "skew": abs(_around(middle(level**3) / variance**1.5, 1)),
+        **own,
+        **{f"relative_{name}": _around(v, 1) - _around(v, 10) for name, v in own.items()},
+    }
 
 
 def block_features(image, block, step):
@@ -133,6 +206,7 @@ def block_features(image, block, step):
         "colour_map": mean(abs(apart[..., 0]) + abs(apart[..., 2]) > 0.04),
         **glcm(eight_bit, block, step),
         **_ridge_band(eight_bit, block, step),
+        **_waves_and_tone(eight_bit, block, step),
     }
 
 

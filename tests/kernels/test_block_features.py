@@ -17,6 +17,15 @@ def test_every_feature_matches_numpy_or_scikit_image(seed):
     rng = np.random.default_rng(seed)
     block, step = int(rng.choice([4, 7, 16, 28, 32])), int(rng.integers(9, 40))
     image = picture(rng, (*rng.integers(block, 150, 2), *[3][: seed % 2]))
+    assert_matches(image, block, step)
+
+
+@pytest.mark.parametrize(("shape", "block", "step"), [((9, 7), 4, 3), ((45, 420), 32, 11)])
+def test_an_image_narrower_than_a_spectrum_or_wider_than_a_strip(shape, block, step):
+    assert_matches(picture(np.random.default_rng(0), shape), block, step)
+
+
+def assert_matches(image, block, step):
     got, expected = (
         kernels.block_features(image, block, step),
         references.block_features(image, block, step),
@@ -38,6 +47,19 @@ def test_stripes_give_their_own_direction_and_period(degrees):
     assert (found["orientation"][1, 1] - degrees + 90) % 180 == pytest.approx(90, abs=1)
     assert found["coherence"][1, 1] > 0.99
     assert found["band_period"][1, 1] == pytest.approx(9, abs=0.3)
+    assert found["wave_period"][1, 1] == pytest.approx(9, abs=1)
+
+
+def test_rings_bend_where_stripes_do_not_and_a_line_spreads_along_its_ray():
+    y, x = np.indices((160, 160))
+    stripes, rings, line = (
+        kernels.block_features((128 + 90 * wave).astype(np.uint8), 32, 16)
+        for wave in (np.sin(0.7 * x), np.sin(0.7 * np.hypot(x, y)), abs(x - 80) < 2)
+    )
+    assert stripes["flow_bend"][4, 4] < 0.05 < 1 < rings["flow_bend"][4, 4]
+    assert (
+        max(stripes["wave_ray"][4, 4], rings["wave_ray"][4, 4]) < -3 < -1 < line["wave_ray"][4, 4]
+    )
 
 
 @pytest.mark.parametrize("level", [0, 255])

@@ -33,7 +33,7 @@ struct Feature {
 std::vector<std::string> feature_names();
 
 // The features in `names`, in the order of feature_names(). Those not asked for cost nothing.
-// docs/segmentation.md defines each.
+// docs/cascade.md defines each.
 std::vector<Feature> block_features(Picture picture, Blocks blocks,
                                     const std::vector<std::string>& names);
 

@@ -15,14 +15,19 @@ struct Group {
 std::vector<Group> groups() {
   return {
       {features::saliency, {"saliency", "saliency_count"}},
-      {features::intensity,
-       {"mean", "variance", "relative_mean", "relative_variance", "ridge_cluster"}},
+      {features::intensity, {"mean", "variance", "relative_mean", "relative_variance"}},
+      {features::ridge_cluster, {"ridge_cluster"}},
       {features::orientation, {"orientation", "coherence"}},
       {features::colour, {"colour_map"}},
       {features::glcm, {"glcm_idm", "glcm_energy"}},
       {features::ridge_band,
        {"band_energy", "band_peak", "band_period", "band_coherence", "near_energy", "near_peak",
         "near_coherence", "near_flow", "far_energy", "far_peak", "far_coherence", "far_flow"}},
+      {features::waves,
+       {"wave_peak", "wave_purity", "wave_period", "wave_width", "wave_coarse", "wave_fine",
+        "wave_inner", "wave_outer", "wave_ray", "flow_agreement", "flow_bend", "grain", "fullness",
+        "skew"}},
+      {features::tone, {"light", "contrast", "relative_light", "relative_contrast"}},
   };
 }
 

@@ -1,7 +1,9 @@
 // Features that are worked out together. Each group returns its maps in the order of its names.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "../dispatch.hpp"
@@ -55,6 +57,29 @@ std::vector<double> block_means(const Input& in, Fill fill) {
   return block_means(in, std::vector<double>(in.size, 1 / static_cast<double>(in.size)), fill);
 }
 
+// Sums of `value(y, x)` over a square for each block. Along either axis, the nth starts at
+// `start(n)`. This is much faster than block_means, where a sum needs no weights.
+template <typename Sum, typename Start, typename Value>
+std::vector<Sum> square_sums(const Input& in, Index side, Start start, Value value) {
+  const Index left = start(0), width = start(in.columns - 1) + side - left;
+  std::vector<Sum> result(in.rows * in.columns), down(width);
+  for (Index row = 0; row < in.rows; ++row) {
+    Sum* __restrict sums = down.data();
+    std::fill_n(sums, width, Sum{0});
+    for (Index y = start(row), end = y + side; y < end; ++y) {
+      for (Index x = 0; x < width; ++x) sums[x] += value(y, left + x);
+    }
+    for (Index column = 0; column < in.columns; ++column) {
+      const Sum* first = sums + start(column) - left;
+      result[row * in.columns + column] = std::accumulate(first, first + side, Sum{0});
+    }
+  }
+  return result;
+}
+
+// The mean over the blocks that lie up to `radius` rows and columns away.
+Map around(const Input& in, const Map& map, Index radius);
+
 inline Map narrowed(const std::vector<double>& values) {
   Map result(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) result[i] = static_cast<float>(values[i]);
@@ -63,9 +88,12 @@ inline Map narrowed(const std::vector<double>& values) {
 
 Maps saliency(const Input& in);
 Maps intensity(const Input& in);
+Maps ridge_cluster(const Input& in);
 Maps orientation(const Input& in);
 Maps colour(const Input& in);
 Maps glcm(const Input& in);
 Maps ridge_band(const Input& in);
+Maps waves(const Input& in);
+Maps tone(const Input& in);
 
 }  // namespace fpcore::features

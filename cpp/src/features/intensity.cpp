@@ -3,31 +3,56 @@
 #include "groups.hpp"
 
 namespace fpcore::features {
+namespace {
+
+struct Totals {
+  std::uint64_t count, sum = 0, squares = 0;
+
+  explicit Totals(Plane<const std::uint8_t> grey)
+      : count(static_cast<std::uint64_t>(grey.height * grey.width)) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+      const std::uint32_t pixel = grey.data[i];
+      sum += pixel;
+      squares += pixel * pixel;
+    }
+  }
+};
+
+}  // namespace
 
 FPCORE_VECTORISED Maps intensity(const Input& in) {
-  const Index height = in.grey.height, width = in.grey.width;
-  std::uint64_t sum = 0, squares = 0;
-  for (Index i = 0; i < height * width; ++i) {
-    const std::uint32_t pixel = in.grey.data[i];
-    sum += pixel;
-    squares += pixel * pixel;
-  }
-  const auto count = static_cast<std::uint64_t>(height * width);
-  const double image_mean = static_cast<double>(sum) / static_cast<double>(count);
+  const Totals image(in.grey);
+  const auto count = static_cast<double>(image.count),
+             area = static_cast<double>(in.size * in.size);
+  const double image_mean = static_cast<double>(image.sum) / count;
   const double image_variance =
-      static_cast<double>(squares) / static_cast<double>(count) - image_mean * image_mean;
+      static_cast<double>(image.squares) / count - image_mean * image_mean;
 
-  const auto mean = block_means(in, [&](Index y, float* out) {
-    const std::uint8_t* row = in.grey.row(y);
-    for (Index x = 0; x < width; ++x) out[x] = row[x];
-  });
-  const auto square = block_means(in, [&](Index y, float* out) {
-    const std::uint8_t* row = in.grey.row(y);
-    for (Index x = 0; x < width; ++x) out[x] = static_cast<float>(row[x] * row[x]);
-  });
+  // The squares of the largest block just fit in 32 bits.
+  const auto totals = [&](auto of) {
+    return square_sums<std::uint32_t>(
+        in, in.size, [&](Index n) { return n * in.step; },
+        [&](Index y, Index x) { return of(in.grey.row(y)[x]); });
+  };
+  const auto sums = totals([](std::uint32_t pixel) { return pixel; });
+  const auto squares = totals([](std::uint32_t pixel) { return pixel * pixel; });
 
-  // Dark pixels in a 3 x 3 neighbourhood that is mostly dark.
-  const auto dark_below = static_cast<int>((sum + count - 1) / count);
+  Maps maps = in.maps(4);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const double mean = sums[i] / area, variance = std::max(squares[i] / area - mean * mean, 0.0);
+    maps[0][i] = static_cast<float>(mean);
+    maps[1][i] = static_cast<float>(variance);
+    maps[2][i] = static_cast<float>(mean - image_mean);
+    maps[3][i] = static_cast<float>(variance / (image_variance + 1));
+  }
+  return maps;
+}
+
+// Dark pixels in a 3 x 3 neighbourhood that is mostly dark.
+FPCORE_VECTORISED Maps ridge_cluster(const Input& in) {
+  const Index height = in.grey.height, width = in.grey.width;
+  const Totals image(in.grey);
+  const auto dark_below = static_cast<int>((image.sum + image.count - 1) / image.count);
   std::vector<int> darks(width + 2);
   const auto cluster = block_means(in, [&](Index y, float* out) {
     const std::uint8_t* above = in.grey.row(std::max<Index>(y - 1, 0));
@@ -44,15 +69,7 @@ FPCORE_VECTORISED Maps intensity(const Input& in) {
       out[x] = static_cast<float>((row[x] < dark_below) & mostly);
     }
   });
-
-  std::vector<double> variance(mean.size()), relative_mean(mean.size()), relative(mean.size());
-  for (std::size_t i = 0; i < mean.size(); ++i) {
-    variance[i] = std::max(square[i] - mean[i] * mean[i], 0.0);
-    relative_mean[i] = mean[i] - image_mean;
-    relative[i] = variance[i] / (image_variance + 1);
-  }
-  return {narrowed(mean), narrowed(variance), narrowed(relative_mean), narrowed(relative),
-          narrowed(cluster)};
+  return {narrowed(cluster)};
 }
 
 }  // namespace fpcore::features

@@ -87,26 +87,6 @@ std::vector<Band> bands(const Input& in) {
   return result;
 }
 
-// The mean over the blocks that lie up to `radius` rows and columns away.
-Map around(const Input& in, const Map& map, Index radius) {
-  Map result(map.size());
-  for (Index row = 0; row < in.rows; ++row) {
-    const Index top = std::max<Index>(row - radius, 0),
-                bottom = std::min(row + radius + 1, in.rows);
-    for (Index column = 0; column < in.columns; ++column) {
-      const Index left = std::max<Index>(column - radius, 0);
-      const Index right = std::min(column + radius + 1, in.columns);
-      float total = 0;
-      for (Index y = top; y < bottom; ++y) {
-        for (Index x = left; x < right; ++x) total += map[y * in.columns + x];
-      }
-      result[row * in.columns + column] =
-          total / static_cast<float>((bottom - top) * (right - left));
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 FPCORE_VECTORISED Maps ridge_band(const Input& in) {

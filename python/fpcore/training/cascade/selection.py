@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from fpcore.pipeline.cascade import STAGES, Settings
 from fpcore.training.cascade import classifiers
 from fpcore.training.cascade.blocks import Blocks
+from fpcore.training.cascade.sampling import Sample
 from fpcore.training.labels.flow import Array
 
 _CORRELATED, _SETS_TRIED, _ROWS = 0.2, 8, 6000
@@ -39,16 +42,18 @@ def correlated_sets(table: Array) -> list[list[int]]:
     return sorted(grown(set(), set(range(table.shape[1])), set()), key=len, reverse=True)
 
 
-def select(blocks: Blocks, seed: int) -> dict[str, list[str]]:
+def select(images: Sequence[Blocks], settings: Settings, seed: int) -> dict[str, Settings]:
     """Each classifier's best set by AUC on unseen images. The cascade takes the best of all."""
-    blocks = blocks.at_most(_ROWS, seed)
-    learn, predict = next(classifiers.folds(blocks))
-    scores: dict[str, list[tuple[float, list[str]]]] = {"tree": [], "forest": [], "adaboost": []}
-    for members in correlated_sets(blocks.table)[:_SETS_TRIED]:
-        table = blocks.table[:, members]
+    sample = Sample(images, _ROWS, seed)
+    whole = sample.table(settings).reshape(len(sample.ridge), len(settings.reaches), -1)
+    learn, predict = sample.fold != 0, sample.fold == 0
+    scores: dict[str, list[tuple[float, list[str]]]] = {stage: [] for stage in STAGES[1:]}
+    for members in correlated_sets(whole[:, 0])[:_SETS_TRIED]:
+        table = whole[..., members].reshape(len(whole), -1)
         for stage, tried in scores.items():
-            fitted = classifiers.fit_one(stage, table[learn], blocks.ridge[learn], seed)
-            auc = roc_auc_score(blocks.ridge[predict], classifiers.chance(fitted, table[predict]))
-            tried.append((auc, [blocks.names[i] for i in members]))
+            fitted = classifiers.fit_one(stage, table[learn], sample.ridge[learn], seed)
+            auc = roc_auc_score(sample.ridge[predict], classifiers.chance(fitted, table[predict]))
+            tried.append((auc, [settings.features[i] for i in members]))
     best = {stage: max(tried) for stage, tried in scores.items()}
-    return {stage: names for stage, (_, names) in (best | {"cascade": max(best.values())}).items()}
+    best["cascade"] = max(best.values())
+    return {stage: replace(settings, features=names) for stage, (_, names) in best.items()}
