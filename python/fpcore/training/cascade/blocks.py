@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image
 from tqdm import tqdm
@@ -17,6 +18,7 @@ from fpcore.pipeline.cascade import Features, Settings
 from fpcore.pipeline.parameters import cascade as tuned
 from fpcore.training.labels.flow import Array
 from fpcore.training.labels.master import working_mask, working_pixels
+from fpcore.training.render.noise import spread
 
 # The features, the mask if there is one, and the side of the squares that the features stand for.
 Measured = tuple[Features, Array | None, int]
@@ -33,7 +35,7 @@ PUBLISHED = Settings(
         *("ridge_cluster", "orientation", "coherence", "colour_map", "glcm_idm", "glcm_energy"),
     )
 )
-_PAPER_SIDE_PX = 512
+_PAPER_SIDE_PX, _NOISE_SIDE_PX = 512, (96, 512)
 
 
 @dataclass(frozen=True)
@@ -87,3 +89,17 @@ def gather(
             "this needs six or more images whose masks/ show both ridge and background"
         )
     return found
+
+
+def only_noise(count: int, seed: int) -> Iterator[Blocks]:
+    """Smooth noise curls as ridges do, and composed pictures seldom show it."""
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        height, width = rng.integers(*_NOISE_SIDE_PX, 2).tolist()
+        waves = cv2.GaussianBlur(rng.normal(size=(height, width)), (0, 0), spread(0.7, 5, rng))
+        levels = rng.uniform(40, 230) + waves / waves.std() * spread(2, 60, rng)
+        features = cascade.covering_features(
+            np.clip(levels, 0, 255).astype(np.uint8), DEPLOYED.features
+        )
+        nowhere = np.zeros(features[DEPLOYED.features[0]].size, bool)
+        yield Blocks(features, nowhere, ~nowhere)

@@ -28,7 +28,7 @@ def fit_one(stage: str, table: Array, ridge: Array, seed: int) -> Any:
         # Boosting with the exponential loss is AdaBoost whose trees vote with real numbers.
         "adaboost": GradientBoostingClassifier(
             loss="exponential",
-            n_estimators=60,
+            n_estimators=80,
             max_depth=5,
             learning_rate=0.2,
             subsample=0.2,

@@ -20,13 +20,15 @@ from fpcore.training.cascade import blocks, classifiers, selection
 from fpcore.training.cascade.sampling import Sample
 from fpcore.training.labels.flow import Array
 
-_MOST_ROWS, _CHECKED_ROWS = 90_000, 5000
+_MOST_ROWS, _CHECKED_ROWS = 105_000, 5000
+_NOISE_PICTURES_EACH = 0.4
 _ML, _IR_VERSION = "ai.onnx.ml", 8
 
 
 def files(images: Sequence[LabelledImage], selected: bool, seed: int) -> dict[str, bytes]:
     """The offset moves the best cut onto the threshold that model folders have for the cascade."""
     data, settings = blocks.gather(images, blocks.as_deployed), blocks.DEPLOYED
+    data += blocks.only_noise(round(_NOISE_PICTURES_EACH * len(data)), seed)
     if selected:
         settings = selection.select(data, settings, seed)["cascade"]
     fitted, table = classifiers.fit_chain(Sample(data, _MOST_ROWS, seed), settings, seed)
