@@ -23,7 +23,7 @@ def main(folders):
         pixels = fpcore.read(image.path)[0].pixels
         original = fpcore.detect(pixels, 500).points
         total, misjudged = total + len(original), misjudged + (fpcore.detect(pixels).dpi != 500)
-        for dpi in (300, 1000, 1200):
+        for dpi in (180, 300, 1000, 2000):
             scale, copy = dpi / 500, Image.fromarray(pixels)
             copy = copy.resize([round(n * scale) for n in copy.size], Image.Resampling.LANCZOS)
             moved = [

@@ -73,14 +73,17 @@ Array<float> ridge_map(const py::object& image, const py::object& values) {
   return by_block(grey, 2, [&](auto out) { fpcore::ridge_map(plane(grey), weights.data(), out); });
 }
 
-py::list patches(const py::object& values, float least, float least_peak) {
+py::tuple patches(const py::object& values, float least, float least_peak) {
   const auto map = checked<float>(values, "ridge_map", {2, kSome, kSome}, "(2, rows, columns)");
+  Array<std::int32_t> labels({map.shape(1), map.shape(2)});
+  const Plane<std::int32_t> out{labels.mutable_data(), map.shape(1), map.shape(2)};
+  const auto found = unlocked([&] { return fpcore::patches(planes(map), least, least_peak, out); });
   py::list result;
-  for (const Patch& p : unlocked([&] { return fpcore::patches(planes(map), least, least_peak); })) {
+  for (const Patch& p : found) {
     result.append(py::make_tuple(py::make_tuple(p.left, p.top, p.right, p.bottom), p.blocks,
                                  py::make_tuple(p.peak_x, p.peak_y), p.log_period));
   }
-  return result;
+  return py::make_tuple(result, labels);
 }
 
 }  // namespace

@@ -32,13 +32,12 @@ void ridge_map(Plane<const std::uint8_t> grey, const float* weights, Planes<floa
 struct Patch {
   Index left, top, right, bottom;
   Index blocks;
-  Index peak_x, peak_y;
-  float peak;        // the highest log odds
+  Index peak_x, peak_y;  // the block with the highest log odds
   float log_period;  // the mean
 };
 
 // The patches of a ridge map whose log odds exceed `least` throughout and `least_peak` somewhere,
-// in the order of their first blocks.
-std::vector<Patch> patches(Planes<const float> map, float least, float least_peak);
+// in the order of their first blocks. `labels` numbers their blocks from 1, and is 0 elsewhere.
+std::vector<Patch> patches(Planes<const float> map, float least, float least_peak, Plane<std::int32_t> labels);
 
 }  // namespace fpcore

@@ -5,33 +5,35 @@
 
 namespace fpcore {
 
-std::vector<Patch> patches(Planes<const float> map, float least, float least_peak) {
+std::vector<Patch> patches(Planes<const float> map, float least, float least_peak,
+                           Plane<std::int32_t> labels) {
   // A closed border spares the walk its bounds checks.
   const Index stride = map.width + 2;
   std::vector<std::uint8_t> open((map.height + 2) * stride);
   const auto is_open = [&](Index x, Index y) -> auto& { return open[(y + 1) * stride + x + 1]; };
+  const auto odds = [&](Index x, Index y) { return map[0].row(y)[x]; };
   for (Index y = 0; y < map.height; ++y) {
-    for (Index x = 0; x < map.width; ++x) is_open(x, y) = map[0].row(y)[x] > least;
+    for (Index x = 0; x < map.width; ++x) is_open(x, y) = odds(x, y) > least;
   }
+  std::fill(labels.row(0), labels.row(labels.height), 0);
 
   std::vector<Patch> result;
-  std::vector<std::pair<Index, Index>> waiting;
+  std::vector<std::pair<Index, Index>> reached;
   const auto visit = [&](Index x, Index y) {
-    if (std::exchange(is_open(x, y), std::uint8_t{0})) waiting.emplace_back(x, y);
+    if (std::exchange(is_open(x, y), std::uint8_t{0})) reached.emplace_back(x, y);
   };
   for (Index top = 0; top < map.height; ++top) {
     for (Index left = 0; left < map.width; ++left) {
       if (!is_open(left, top)) continue;
-      Patch patch{left, top, left, top, 0, left, top, least, 0};
+      Patch patch{left, top, left, top, 0, left, top, 0};
       double periods = 0;
-      for (visit(left, top); !waiting.empty(); ++patch.blocks) {
-        const auto [x, y] = waiting.back();
-        waiting.pop_back();
+      reached.clear();
+      for (visit(left, top); patch.blocks < static_cast<Index>(reached.size()); ++patch.blocks) {
+        const auto [x, y] = reached[patch.blocks];
         patch.left = std::min(patch.left, x);
         patch.right = std::max(patch.right, x + 1);
         patch.bottom = std::max(patch.bottom, y + 1);
-        if (const float odds = map[0].row(y)[x]; odds > patch.peak) {
-          patch.peak = odds;
+        if (odds(x, y) > odds(patch.peak_x, patch.peak_y)) {
           patch.peak_x = x;
           patch.peak_y = y;
         }
@@ -40,8 +42,10 @@ std::vector<Patch> patches(Planes<const float> map, float least, float least_pea
           for (Index across = -1; across <= 1; ++across) visit(x + across, y + down);
         }
       }
+      if (odds(patch.peak_x, patch.peak_y) <= least_peak) continue;
       patch.log_period = static_cast<float>(periods / static_cast<double>(patch.blocks));
-      if (patch.peak > least_peak) result.push_back(patch);
+      result.push_back(patch);
+      for (const auto& [x, y] : reached) labels.row(y)[x] = static_cast<std::int32_t>(result.size());
     }
   }
   return result;

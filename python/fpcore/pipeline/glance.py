@@ -23,7 +23,10 @@ Dpi = float | tuple[float, float]
 
 
 class Sight(NamedTuple):
-    """`frames` are windows on `whole` that do not overlap, and outside which there is no print."""
+    """`frames` are windows on `whole` outside which there is no print.
+
+    Where two overlap, each has the other's prints blanked, so a print shows in one of them.
+    """
 
     whole: Frame
     dpi_source: DpiSource
@@ -45,21 +48,21 @@ class Glance:
         def confirms(whole: Frame, at: complex) -> bool:
             return self._shows_skin(grey, whole, at)
 
-        tag = (scan.dpi or 0, scan.dpi_y or 0)
+        tag, coloured = (scan.dpi or 0, scan.dpi_y or 0), scan.pixels.ndim == 3
         across = tag[0] if min(tag) >= MIN_DPI and max(tag) <= MAX_DPI else None
         if across and tag[0] != tag[1]:
             pyramid = Pyramid(grey, self._weights, tag)
-            settled = resolution.settle(pyramid, across, confirms)
+            settled = resolution.settle(pyramid, across, coloured, confirms)
             if settled[1] == "file":
                 return _sight(pyramid, *settled)
             across = None
         pyramid = Pyramid(grey, self._weights)
-        return _sight(pyramid, *resolution.settle(pyramid, across, confirms))
+        return _sight(pyramid, *resolution.settle(pyramid, across, coloured, confirms))
 
     def _shows_skin(self, grey: Pixels, whole: Frame, at: complex) -> bool:
         """The backbone's opinion of a position in the caller's pixels."""
         half = limits.SECOND_LOOK_PX // 2
-        frame = whole.showing(around(whole, at.real, at.imag, at.real, at.imag, half))
+        frame = whole.showing(around(whole, (at.real, at.imag) * 2, half))
         survey = self._networks.survey(parts.Part(parts.resampled(grey, frame), frame), False)
         area, middle = survey.maps["area"][0], frame.to_working(at)
         (top, left), (bottom, right) = (

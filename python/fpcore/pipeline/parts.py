@@ -3,12 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fpcore._core.glance import luma, resample
 from fpcore.pipeline.conventions import DPI
 from fpcore.pipeline.coordinates import Frame
 from fpcore.reading.scan import Pixels, Scan, check_size
+
+HIDDEN_PX = 16
+
+
+@dataclass(frozen=True)
+class SharedFrame(Frame):
+    """A window that reaches over another's prints. `hidden` marks them, by square of HIDDEN_PX."""
+
+    hidden: NDArray[np.bool_] = field(kw_only=True, compare=False, repr=False)
 
 
 class Part(NamedTuple):
@@ -38,6 +51,17 @@ def check(frame: Frame) -> None:
 
 def resampled(pixels: Pixels, frame: Frame) -> Pixels:
     """The frame's window on the 500 dpi copy."""
+    window = _window(pixels, frame)
+    if isinstance(frame, SharedFrame):
+        shade = np.median(window[::HIDDEN_PX, ::HIDDEN_PX][~frame.hidden], axis=0)
+        window = window.copy()
+        edges = np.diff(frame.hidden, prepend=False, append=False)
+        for (top, left), (_, right) in (np.argwhere(edges) * HIDDEN_PX).reshape(-1, 2, 2).tolist():
+            window[top : top + HIDDEN_PX, left:right] = shade
+    return window
+
+
+def _window(pixels: Pixels, frame: Frame) -> Pixels:
     left, top, right, bottom = frame.bounds
     if frame.working_size == (frame.width, frame.height):
         return pixels[top:bottom, left:right]

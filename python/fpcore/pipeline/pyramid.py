@@ -18,10 +18,7 @@ from fpcore.reading.scan import Pixels
 class Patch(NamedTuple):
     """Blocks that touch. Positions and `period` are in the caller's pixels, the latter across."""
 
-    left: float
-    top: float
-    right: float
-    bottom: float
+    box: tuple[float, float, float, float]
     blocks: int
     peak: complex
     period: float
@@ -51,25 +48,29 @@ class Pyramid:
         """Where ridges are the network's size, if the image has this resolution across."""
         return max(2 * math.log2(dpi / self._pixel[0] / LEVEL_DPI), 0)
 
-    def patches(self, level: int, odds: float, peak_odds: float) -> list[Patch]:
+    def block(self, level: int) -> tuple[float, float]:
+        """A block's width and height in the caller's pixels."""
+        side = BLOCK_PX * 2 ** (level / 2)
+        return side * self._pixel[0], side * self._pixel[1]
+
+    def patches(
+        self, level: int, odds: float, peak_odds: float
+    ) -> tuple[list[Patch], NDArray[np.int32]]:
+        """Those over `odds` that somewhere pass `peak_odds`, and their blocks numbered from 1."""
         if level not in self._maps:
             self._maps[level] = ridge_map(self._copy(level), self._weights)
-        pixel = self._pixel[0] * 2 ** (level / 2)
-        across, down = BLOCK_PX * pixel, BLOCK_PX * self._pixel[1] * 2 ** (level / 2)
-        return [
+        across, down = self.block(level)
+        rows, labels = patches(self._maps[level], odds, peak_odds)
+        found = [
             Patch(
-                left * across,
-                top * down,
-                right * across,
-                bottom * down,
+                (left * across, top * down, right * across, bottom * down),
                 blocks,
                 complex((x + 0.5) * across, (y + 0.5) * down),
-                pixel * 2**log_period,
+                across / BLOCK_PX * 2**log_period,
             )
-            for (left, top, right, bottom), blocks, (x, y), log_period in patches(
-                self._maps[level], odds, peak_odds
-            )
+            for (left, top, right, bottom), blocks, (x, y), log_period in rows
         ]
+        return found, labels
 
     def _copy(self, level: int) -> Pixels:
         if level not in self._copies:

@@ -17,7 +17,7 @@ _LEVELS = (2, 4, 6, 0)
 
 
 def settle(
-    pyramid: Pyramid, tag: float | None, confirms: Callable[[Frame, complex], bool]
+    pyramid: Pyramid, tag: float | None, coloured: bool, confirms: Callable[[Frame, complex], bool]
 ) -> tuple[float, DpiSource]:
     """The resolution across. `confirms` says whether a frame shows skin at a caller's position."""
     presumed: tuple[float, DpiSource] = float(DPI), "default"
@@ -26,11 +26,15 @@ def settle(
     doubtful = []
     for level in dict.fromkeys((round(pyramid.level(presumed[0])), *_LEVELS)):
         if patch := _largest(pyramid, level, limits.SURE_ODDS, limits.LEAST_BLOCKS):
-            chosen = choose(_period(pyramid, level, patch), tag)
-            odds = limits.PLAIN_ODDS if chosen == presumed else limits.CERTAIN_ODDS
-            if _largest(pyramid, level, odds, limits.PLAIN_BLOCKS):
+            chosen = choose(_period(pyramid, level, patch, coloured), tag)
+            if not _largest(pyramid, level, limits.PLAIN_ODDS, limits.PLAIN_BLOCKS):
+                doubtful.append((patch, chosen))
+            elif (
+                chosen == presumed
+                or _largest(pyramid, level, limits.CERTAIN_ODDS, limits.PLAIN_BLOCKS)
+                or confirms(pyramid.frame(chosen[0]), patch.peak)
+            ):
                 return chosen
-            doubtful.append((patch, chosen))
     doubtful.sort(key=lambda seen: -seen[0].blocks)
     for patch, chosen in doubtful[: limits.SECOND_LOOKS]:
         if chosen == presumed or confirms(pyramid.frame(chosen[0]), patch.peak):
@@ -39,18 +43,25 @@ def settle(
 
 
 def _largest(pyramid: Pyramid, level: int, odds: float, least_blocks: float) -> Patch | None:
-    found = max(pyramid.patches(level, odds, odds), key=lambda patch: patch.blocks, default=None)
+    patches, _ = pyramid.patches(level, odds, odds)
+    found = max(patches, key=lambda patch: patch.blocks, default=None)
     return found if found and found.blocks >= least_blocks else None
 
 
-def _period(pyramid: Pyramid, level: int, patch: Patch) -> float:
-    """Near the ends of a level's range, periods read too close to its middle: ask the next one."""
+def _period(pyramid: Pyramid, level: int, patch: Patch, coloured: bool) -> float:
+    """Near the end of a level's range, it sees a print's narrow ridges and the next its wide ones.
+
+    A grey image may be a scan, so each level counts by the area that it sees. A camera has no usual
+    resolution to favour, and its picture goes by the next level, whose range fits better.
+    """
     off = pyramid.level(DPI * patch.period / USUAL_PERIOD_PX) - level
     step = 2 if off > 0 else -min(level, 2)
-    if abs(off) > 1:
-        better = _largest(pyramid, level + step, limits.SURE_ODDS, patch.blocks / 2**step / 2)
-        return (better or patch).period
-    return patch.period
+    own = patch.blocks / 2**step  # in the next level's blocks
+    other = _largest(pyramid, level + step, limits.SURE_ODDS, own / 2) if abs(off) > 0.8 else None
+    if other is None:
+        return patch.period
+    share = 1 if coloured else other.blocks / (other.blocks + own)
+    return patch.period + share * (other.period - patch.period)
 
 
 def choose(period: float, tag: float | None) -> tuple[float, DpiSource]:

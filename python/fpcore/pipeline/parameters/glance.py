@@ -6,18 +6,25 @@ LEVEL_DPI = 250
 LEAST_DPI = 150
 
 # A window covers blocks over the first odds that are joined to one over the second.
-DOUBTFUL_ODDS, PROMISING_ODDS = -2.5, -0.5
+DOUBTFUL_ODDS, PROMISING_ODDS = -2.0, -1.5
 MARGIN_PX = 8
+# Reading one more window takes as long as reading this many more pixels.
+WINDOW_COST_PX = 24_000
+# Boxes that meet, and that together fit in this many pixels, may be pieces of one print.
+ONE_PRINT_PX = 512 * 640
+# Where windows overlap, a patch keeps this many blocks around it in its own window, and is blanked
+# with this many in the other.
+KEPT_BLOCKS, BLANKED_BLOCKS = 1, 2
 # An image of no more pixels than this gives too little to go by, and costs little to read.
 ALWAYS_READ_PX = 128 * 128
 
 # The resolution is judged by the largest patch of blocks over these odds, if it has this many.
-SURE_ODDS, LEAST_BLOCKS = 1.0, 10
-# A patch with this many blocks over these odds is plainly a print, and ends the search.
-PLAIN_ODDS, CERTAIN_ODDS, PLAIN_BLOCKS = 3.0, 6.0, 60
+SURE_ODDS, LEAST_BLOCKS = 0.0, 10
+# With this many blocks over the first odds it ends the search, and over the second it is certain.
+PLAIN_ODDS, CERTAIN_ODDS, PLAIN_BLOCKS = 2.0, 5.0, 60
 # Any other patch changes the resolution only if the backbone, shown a square of this side around
-# it, gives the middle quarter this mean probability of ridges. It is asked about so many at most.
-SECOND_LOOK_PX, SECOND_LOOK_AREA, SECOND_LOOKS = 160, 0.7, 2
+# it, gives the middle quarter this mean probability. Of those not plain, so many have their turn.
+SECOND_LOOK_PX, SECOND_LOOK_AREA, SECOND_LOOKS = 128, 0.7, 2
 
 # Ridge periods that a resolution may imply and still be believed.
 PLAUSIBLE_PERIOD_PX = (6.3, 15.0)

@@ -13,7 +13,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from fpcore._core.glance import BLOCK_PX, halve, textures
 from fpcore.training.labels.flow import Array
-from fpcore.training.render.noise import clouds, noise, pick, spread
+from fpcore.training.render import clutter
+from fpcore.training.render.noise import Shape, clouds, noise, pick, ramp, spread
 from fpcore.training.render.renderer import MEDIA, Renderer
 
 _PICTURE_PX = 384
@@ -22,6 +23,10 @@ _SIDES = (6, 12, 24)
 # Periods in a level's pixels. Ridges count within the first pair and are background outside the
 # second, where a neighbouring level sees them. Their period is taught within the third.
 _SEEN_PX, _UNSEEN_PX, _MEASURED_PX = (2.3, 8.2), (1.9, 11.5), (2.0, 11.0)
+# Stripes differ from themselves by over the first value at a shift of up to 3 px, and by under the
+# second at a longer one. They are taught as ridges with this probability: doubtful, never certain.
+_ACROSS_STRIPES, _ALONG_STRIPES, _STRIPES_CHANCE = 1.8, 1.0, 0.75
+_SHORT_SHIFTS, _LONG_SHIFTS = slice(0, 18), slice(4, 28)
 _SHRINKING = (cv2.INTER_AREA,) * 3 + (cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_NEAREST)
 
 
@@ -34,7 +39,7 @@ class Scene(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """By block. `ridge` is 1 or 0, and either answer is NaN where it is not taught."""
+    """By block. `ridge` is a probability, and either answer is NaN where it is not taught."""
 
     textures: Array
     ridge: Array
@@ -46,17 +51,25 @@ def lessons(renderer: Renderer, numbers: range, seed: int) -> Iterator[Lesson]:
     for number in numbers:
         rng = np.random.default_rng([seed, number, 2])
         medium = pick(MEDIA, rng)
-        image, _, truth = renderer(number, (_PICTURE_PX,) * 2, medium, off_scale=False)
+        image, _, truth = renderer(number, (_PICTURE_PX,) * 2, medium, off_scale=False)[:3]
         picture = Scene(image, truth.area, np.where(truth.traced, truth.period, np.nan))
         for scale in (0.5, spread(0.25, 1, rng), spread(0.14, 2.2, rng)):
             scene = _scaled(picture, scale, rng)
-            if medium != "latent" and rng.random() < 0.3:
+            if medium in ("live", "card", "enhanced") and rng.random() < 0.35:
                 scene = scene._replace(grey=_faded(scene.grey, rng))
             if rng.random() < 0.15:
                 scene = _pasted(scene, _page(rng), rng)
-            yield _lesson(scene, rng)
+            yield _lenient(_lesson(scene, rng))
         if number % 2:
-            yield _lesson(_page(rng), rng)
+            yield _lenient(_lesson(_page(rng), rng))
+
+
+def _lenient(lesson: Lesson) -> Lesson:
+    """Leaves stripes to the backbone: a glance that refuses them refuses very clean ridges too."""
+    across, along = lesson.textures[_SHORT_SHIFTS].max(0), lesson.textures[_LONG_SHIFTS].min(0)
+    striped = ((across > _ACROSS_STRIPES) & (along < _ALONG_STRIPES)).astype(np.float32)
+    lesson.ridge[(cv2.blur(striped, (3, 3)) > 0.6) & (lesson.ridge == 0)] = _STRIPES_CHANCE
+    return lesson
 
 
 def _scaled(picture: Scene, scale: float, rng: Generator) -> Scene:
@@ -102,6 +115,8 @@ def _page(rng: Generator) -> Scene:
         at = rng.uniform(-20, shape[0] / 3, 2).tolist()
         draw.multiline_text(at, text, ink, font, spacing=size * spread(0.05, 1.2, rng))
     levels = np.rot90(np.asarray(page, np.float32), int(rng.random() < 0.2))
+    if rng.random() < 0.15:
+        levels = levels * (1 - _engraving(shape, rng) * spread(0.1, 1, rng))
     if rng.random() < 0.4:
         levels = levels + clouds(shape, 64, rng) * spread(1, 20, rng)
     if rng.random() < 0.75:
@@ -114,6 +129,14 @@ def _page(rng: Generator) -> Scene:
         grey = cv2.imdecode(cv2.imencode(".jpg", grey, quality)[1], cv2.IMREAD_UNCHANGED)
     nothing = np.zeros((side, side), np.float32)
     return Scene(halve(grey) if halved else np.array(grey), nothing, nothing + np.nan)
+
+
+def _engraving(shape: Shape, rng: Generator) -> Array:
+    """The ruling of cheques, cards and banknotes: straight or wavy lines, evenly spaced."""
+    at = clutter.local(shape, rng)
+    sway = np.sin(at.imag / (length := spread(6, 80, rng))) * length * rng.uniform(-0.6, 0.6)
+    wave = np.sin((at.real + sway) * (2 * np.pi / spread(2.5, 14, rng)))
+    return ramp((wave - rng.uniform(0, 0.6)) * spread(0.5, 2, rng))
 
 
 def _pasted(scene: Scene, page: Scene, rng: Generator) -> Scene:
