@@ -18,7 +18,8 @@ from fpcore.pipeline import regions
 from fpcore.pipeline.conventions import CELL_PX, DPI
 from fpcore.pipeline.glance import Glance
 from fpcore.training.labels import corpus, master
-from fpcore.training.render.renderer import MEDIA, Renderer
+from fpcore.training.render.media import MEDIA
+from fpcore.training.render.renderer import Renderer
 
 PICTURES, SIDE_PX, SEED = 800, 576, 7
 OTHER_DPI = (180, 250, 1000, 2000)

@@ -64,7 +64,9 @@ def test_the_ridge_map_matches_scipy(shape):
     blocks = glance.textures(picture(shape))
     for width in glance.WIDTHS:
         mixed, taps = np.tensordot(take(len(blocks), width), blocks, (0, 0)), take(3, 3, width)
-        filtered = [ndimage.correlate(mixed[c], taps[..., c], mode="constant") for c in range(width)]
+        filtered = [
+            ndimage.correlate(mixed[c], taps[..., c], mode="constant") for c in range(width)
+        ]
         blocks = np.maximum(filtered + take(width, 1, 1), 0)
     expected = np.tensordot(take(len(blocks), 2), blocks, (0, 0)) + take(2, 1, 1)
     assert list(unread) == []
@@ -103,7 +105,11 @@ def test_luma_matches_pillow():
 def test_resampling_matches_pillow(shape, seed):
     rng = np.random.default_rng([seed, *shape])
     size = tuple(np.exp(rng.uniform(0, 5.3, 2)).astype(int).tolist())
-    box = (0, 0, *shape[::-1]) if seed else tuple(np.sort(rng.random((2, 2)), 0).ravel() * (shape[::-1] * 2))
+    box = (
+        (0, 0, *shape[::-1])
+        if seed
+        else tuple(np.sort(rng.random((2, 2)), 0).ravel() * (shape[::-1] * 2))
+    )
     planes = [picture(shape, channel) for channel in range(3)]
     expected = [
         Image.fromarray(plane).convert("F").resize(size, Image.Resampling.BICUBIC, box)

@@ -33,11 +33,12 @@ struct Patch {
   Index left, top, right, bottom;
   Index blocks;
   Index peak_x, peak_y;  // the block with the highest log odds
-  float log_period;  // the mean
+  float log_period;      // the mean
 };
 
 // The patches of a ridge map whose log odds exceed `least` throughout and `least_peak` somewhere,
 // in the order of their first blocks. `labels` numbers their blocks from 1, and is 0 elsewhere.
-std::vector<Patch> patches(Planes<const float> map, float least, float least_peak, Plane<std::int32_t> labels);
+std::vector<Patch> patches(Planes<const float> map, float least, float least_peak,
+                           Plane<std::int32_t> labels);
 
 }  // namespace fpcore

@@ -45,7 +45,8 @@ std::vector<Patch> patches(Planes<const float> map, float least, float least_pea
       if (odds(patch.peak_x, patch.peak_y) <= least_peak) continue;
       patch.log_period = static_cast<float>(periods / static_cast<double>(patch.blocks));
       result.push_back(patch);
-      for (const auto& [x, y] : reached) labels.row(y)[x] = static_cast<std::int32_t>(result.size());
+      for (const auto& [x, y] : reached)
+        labels.row(y)[x] = static_cast<std::int32_t>(result.size());
     }
   }
   return result;

@@ -9,7 +9,7 @@ import numpy as np
 
 from fpcore.inference.model import Model
 from fpcore.inference.networks import Networks
-from fpcore.pipeline import parts, resolution
+from fpcore.pipeline import parts, resolution, survey
 from fpcore.pipeline.coordinates import Frame, nearest_cell
 from fpcore.pipeline.parameters import glance as limits
 from fpcore.pipeline.pyramid import Pyramid
@@ -45,30 +45,30 @@ class Glance:
             parts.check(Frame(*grey.shape[::-1], *given))
             return _sight(Pyramid(grey, self._weights, given), given[0], "argument")
 
-        def confirms(whole: Frame, at: complex) -> bool:
-            return self._shows_skin(grey, whole, at)
+        def skin_at(whole: Frame, at: complex) -> float:
+            return self._skin_at(grey, whole, at)
 
         tag, coloured = (scan.dpi or 0, scan.dpi_y or 0), scan.pixels.ndim == 3
         across = tag[0] if min(tag) >= MIN_DPI and max(tag) <= MAX_DPI else None
         if across and tag[0] != tag[1]:
             pyramid = Pyramid(grey, self._weights, tag)
-            settled = resolution.settle(pyramid, across, coloured, confirms)
+            settled = resolution.settle(pyramid, across, coloured, skin_at)
             if settled[1] == "file":
                 return _sight(pyramid, *settled)
             across = None
         pyramid = Pyramid(grey, self._weights)
-        return _sight(pyramid, *resolution.settle(pyramid, across, coloured, confirms))
+        return _sight(pyramid, *resolution.settle(pyramid, across, coloured, skin_at))
 
-    def _shows_skin(self, grey: Pixels, whole: Frame, at: complex) -> bool:
-        """The backbone's opinion of a position in the caller's pixels."""
+    def _skin_at(self, grey: Pixels, whole: Frame, at: complex) -> float:
+        """The backbone's mean probability of ridges around a position in the caller's pixels."""
         half = limits.SECOND_LOOK_PX // 2
         frame = whole.showing(around(whole, (at.real, at.imag) * 2, half))
-        survey = self._networks.survey(parts.Part(parts.resampled(grey, frame), frame), False)
-        area, middle = survey.maps["area"][0], frame.to_working(at)
+        part = parts.Part(parts.resampled(grey, frame), frame)
+        area, middle = survey.run(part, self._networks, None).area, frame.to_working(at)
         (top, left), (bottom, right) = (
             nearest_cell(middle + side * half * (1 + 1j), area.shape) for side in (-0.5, 0.5)
         )
-        return bool(area[top : bottom + 1, left : right + 1].mean() >= limits.SECOND_LOOK_AREA)
+        return float(area[top : bottom + 1, left : right + 1].mean())
 
 
 def _sight(pyramid: Pyramid, dpi: float, source: DpiSource) -> Sight:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from fpcore.pipeline.conventions import DPI, USUAL_PERIOD_PX
 from fpcore.pipeline.coordinates import Frame
@@ -16,30 +17,47 @@ from fpcore.results import DpiSource
 _LEVELS = (2, 4, 6, 0)
 
 
+class _Sighting(NamedTuple):
+    """A level's largest patch, its area in blocks of level 0, and the resolution it speaks for."""
+
+    patch: Patch
+    area: int
+    choice: tuple[float, DpiSource]
+
+
 def settle(
-    pyramid: Pyramid, tag: float | None, coloured: bool, confirms: Callable[[Frame, complex], bool]
+    pyramid: Pyramid, tag: float | None, coloured: bool, skin_at: Callable[[Frame, complex], float]
 ) -> tuple[float, DpiSource]:
-    """The resolution across. `confirms` says whether a frame shows skin at a caller's position."""
+    """The resolution across. `skin_at` asks the backbone about a caller's position."""
     presumed: tuple[float, DpiSource] = float(DPI), "default"
     if tag and tag >= limits.TRUSTED_TAG_DPI and within_limit(*pyramid.frame(tag).working_size):
         presumed = tag, "file"
-    doubtful = []
+    doubtful: list[_Sighting] = []
+
+    def accepted(seen: _Sighting, certain: bool = False) -> bool:
+        def skin(one: _Sighting) -> float:
+            return skin_at(pyramid.frame(one.choice[0]), one.patch.peak)
+
+        if seen.choice == presumed:
+            return True
+        # A print's pores and ridge edges can look like finer ridges, and more plainly than its own.
+        rivals = (one for one in doubtful if one.choice == presumed and 2 * one.area >= seen.area)
+        if any(skin(rival) >= limits.RIVAL_AREA for rival in rivals):
+            return False
+        return certain or skin(seen) >= limits.SECOND_LOOK_AREA
+
     for level in dict.fromkeys((round(pyramid.level(presumed[0])), *_LEVELS)):
         if patch := _largest(pyramid, level, limits.SURE_ODDS, limits.LEAST_BLOCKS):
-            chosen = choose(_period(pyramid, level, patch, coloured), tag)
+            choice = choose(_period(pyramid, level, patch, coloured), tag)
+            seen = _Sighting(patch, patch.blocks * 2**level, choice)
             if not _largest(pyramid, level, limits.PLAIN_ODDS, limits.PLAIN_BLOCKS):
-                doubtful.append((patch, chosen))
-            elif (
-                chosen == presumed
-                or _largest(pyramid, level, limits.CERTAIN_ODDS, limits.PLAIN_BLOCKS)
-                or confirms(pyramid.frame(chosen[0]), patch.peak)
+                doubtful.append(seen)
+            elif choice == presumed or accepted(
+                seen, bool(_largest(pyramid, level, limits.CERTAIN_ODDS, limits.PLAIN_BLOCKS))
             ):
-                return chosen
-    doubtful.sort(key=lambda seen: -seen[0].blocks)
-    for patch, chosen in doubtful[: limits.SECOND_LOOKS]:
-        if chosen == presumed or confirms(pyramid.frame(chosen[0]), patch.peak):
-            return chosen
-    return presumed
+                return choice
+    best = sorted(doubtful, key=lambda seen: -seen.patch.blocks)[: limits.SECOND_LOOKS]
+    return next((seen.choice for seen in best if accepted(seen)), presumed)
 
 
 def _largest(pyramid: Pyramid, level: int, odds: float, least_blocks: float) -> Patch | None:

@@ -103,7 +103,9 @@ def _own(frame: Frame, number: int, owners: NDArray[np.int32], block: tuple[floa
     if not (foreign.any() and own.any()):
         return frame
     hidden = _grown(foreign, limits.BLANKED_BLOCKS) & ~_grown(own, limits.KEPT_BLOCKS)
-    return SharedFrame(frame.width, frame.height, frame.dpi, frame.dpi_y, frame.window, hidden=hidden)
+    return SharedFrame(
+        frame.width, frame.height, frame.dpi, frame.dpi_y, frame.window, hidden=hidden
+    )
 
 
 def _grown(mask: NDArray[np.bool_], steps: int) -> NDArray[np.bool_]:

@@ -25,6 +25,8 @@ PLAIN_ODDS, CERTAIN_ODDS, PLAIN_BLOCKS = 2.0, 5.0, 60
 # Any other patch changes the resolution only if the backbone, shown a square of this side around
 # it, gives the middle quarter this mean probability. Of those not plain, so many have their turn.
 SECOND_LOOK_PX, SECOND_LOOK_AREA, SECOND_LOOKS = 128, 0.7, 2
+# Nor does it if a patch of half its area fits the presumed resolution and gets this probability.
+RIVAL_AREA = 0.4
 
 # Ridge periods that a resolution may imply and still be believed.
 PLAUSIBLE_PERIOD_PX = (6.3, 15.0)

@@ -14,8 +14,9 @@ from PIL import Image, ImageDraw, ImageFont
 from fpcore._core.glance import BLOCK_PX, halve, textures
 from fpcore.training.labels.flow import Array
 from fpcore.training.render import clutter
+from fpcore.training.render.media import MEDIA
 from fpcore.training.render.noise import Shape, clouds, noise, pick, ramp, spread
-from fpcore.training.render.renderer import MEDIA, Renderer
+from fpcore.training.render.renderer import Renderer
 
 _PICTURE_PX = 384
 # Lessons are squares of these many blocks, so that they stack into batches.
