@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import fpcore
 from fpcore import InputError
@@ -119,6 +120,14 @@ def test_a_refitted_cascade_overlaps_unseen_latents_by_half(refitted, unseen):
 
 def test_the_shipped_cascade_overlaps_unseen_latents_by_half(unseen):
     assert cascade_iou(unseen, None) > 50
+
+
+@pytest.mark.parametrize("sigma", [0, 1, 2, 3])
+@pytest.mark.parametrize("levels", [0, 5, 40])
+def test_the_shipped_cascade_finds_no_region_in_fine_or_smooth_noise(sigma, levels):
+    waves = ndimage.gaussian_filter(np.random.default_rng(7).normal(size=(400, 500)), sigma)
+    grey = np.uint8(np.clip(128 + levels * waves / waves.std(), 0, 255))
+    assert fpcore.segment(grey, 500, "cascade").regions == ()
 
 
 def test_a_cascade_of_selected_features_still_finds_a_print(composed_folder, loop, monkeypatch):

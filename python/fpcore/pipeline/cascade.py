@@ -84,7 +84,8 @@ class _Likeness:
     def __init__(self, features: Features, settings: Settings) -> None:
         guides = np.dstack([features[name] / unit for name, unit in settings.guides.items()])
         self._guides, self._reaches = guides, settings.guide_reaches
-        self._means, self._weights = [], []
+        self._means: list[Table] = []
+        self._weights: list[Table] = []
         for moments in means_around(np.dstack([guides, guides**2]), self._reaches):
             mean, square = np.dsplit(moments, 2)
             self._means.append(mean)
@@ -93,7 +94,7 @@ class _Likeness:
     def __call__(self, chance: Table) -> Iterator[Table]:
         moments = means_around(np.dstack([chance, chance * self._guides]), self._reaches)
         for own, mean, weight in zip(moments, self._means, self._weights, strict=True):
-            yield (own[..., 1:] - own[..., :1] * mean) * weight
+            yield np.asarray((own[..., 1:] - own[..., :1] * mean) * weight)
 
 
 def table_after(stages: Sequence[Stage], features: Features, settings: Settings) -> Table:
