@@ -89,7 +89,7 @@ class _Likeness:
         for moments in means_around(np.dstack([guides, guides**2]), self._reaches):
             mean, square = np.dsplit(moments, 2)
             self._means.append(mean)
-            self._weights.append((guides - mean) / (square - mean**2 + 1))
+            self._weights.append(np.asarray((guides - mean) / (square - mean**2 + 1)))
 
     def __call__(self, chance: Table) -> Iterator[Table]:
         moments = means_around(np.dstack([chance, chance * self._guides]), self._reaches)
