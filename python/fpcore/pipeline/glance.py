@@ -42,7 +42,7 @@ class Glance:
         grey = parts.grey(scan.pixels)
         if dpi is not None:
             given = checked_resolution(dpi)
-            parts.check(Frame(*grey.shape[::-1], *given))
+            parts.check(Frame(grey.shape[1], grey.shape[0], *given))
             return _sight(Pyramid(grey, self._weights, given), given[0], "argument")
 
         def skin_at(whole: Frame, at: complex) -> float:

@@ -115,7 +115,7 @@ def _page(rng: Generator) -> Scene:
         ink = paper // 8 if paper > 100 else 230
         at = rng.uniform(-20, shape[0] / 3, 2).tolist()
         draw.multiline_text(at, text, ink, font, spacing=size * spread(0.05, 1.2, rng))
-    levels = np.rot90(np.asarray(page, np.float32), int(rng.random() < 0.2))
+    levels: Array = np.rot90(np.asarray(page, np.float32), int(rng.random() < 0.2))
     if rng.random() < 0.15:
         levels = levels * (1 - _engraving(shape, rng) * spread(0.1, 1, rng))
     if rng.random() < 0.4:
