@@ -1,16 +1,16 @@
 """A pytest plugin for scripts/test-on, which installs only some of the development tools."""
 
+import re
+
 import pytest
 
-LEFT_OUT = {"dask", "faiss", "onnx", "pgvector", "psycopg", "sklearn", "torch", "tqdm"}
+LEFT_OUT = re.compile(r"No module named '(dask|faiss|onnx|pgvector|psycopg|sklearn|torch|tqdm)\b")
 
 
 def _skip_if_left_out(call, report):
-    error = call.excinfo and call.excinfo.value
-    while error and not isinstance(error, ModuleNotFoundError):
-        error = error.__cause__
-    if error and error.name in LEFT_OUT:
-        report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {error.name}")
+    """By the message, which also comes from a command or a child process."""
+    if call.excinfo and (missing := LEFT_OUT.search(str(call.excinfo.value))):
+        report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {missing[1]}")
 
 
 @pytest.hookimpl(wrapper=True)
