@@ -26,6 +26,7 @@ MEMORY = """
 
 
 @linux
+@pytest.mark.native  # QEMU has a thread of its own
 def test_import_loads_nothing_and_detect_starts_no_thread():
     code = """
         import os, sys
@@ -76,8 +77,9 @@ def test_telemetry_is_off_before_onnx_runtime_loads_and_no_socket_is_open():
     assert in_new_process(code, SAMPLES["loop"]).split() == ["1", "0"]
 
 
+# QEMU aborts when the child of a process with threads starts one.
 @linux
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [1, pytest.param(2, marks=pytest.mark.native)])
 def test_a_forked_child_uses_and_drops_an_inherited_detector(threads):
     code = """
         import gc, os, signal, sys, warnings
