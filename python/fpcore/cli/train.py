@@ -103,7 +103,9 @@ def register(commands: common.Commands) -> None:
     for parser in (teach, steady):
         parser.add_argument("folder", type=Path, metavar="FOLDER")
     steady.add_argument("--model", type=Path, metavar="DIR", help="default: the shipped one")
-    generate.add_argument(
+    source = generate.add_mutually_exclusive_group()
+    source.add_argument("--regular", action="store_true", help="round whorls and straight ridges")
+    source.add_argument(
         "--like", type=Path, metavar="FOLDER", help="take the flows from what `label` wrote"
     )
     generate.add_argument(
@@ -237,7 +239,13 @@ def synthesise(options: Options) -> None:
     from fpcore.training.labels import corpus
 
     corpus.write_synthetic(
-        options.out, options.count, options.seed, options.like, options.teacher, options.workers
+        options.out,
+        options.count,
+        options.seed,
+        options.like,
+        options.teacher,
+        options.workers,
+        options.regular,
     )
 
 

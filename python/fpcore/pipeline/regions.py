@@ -27,12 +27,12 @@ def label(probability: Cells, threshold: float) -> Labels:
 
 
 def evidence(labels: Labels, area: Cells, quality: Cells) -> list[tuple[float, ...]]:
-    """What each region's confidence is worked out from: its doubt, its quality and its size."""
-    count = int(labels.max())
-    sums = (kernels.region_sums(labels, values, count).tolist() for values in (area, quality))
+    """What each region's confidence is worked out from: doubt, quality, size and certain cells."""
+    count, certain = int(labels.max()), (area > parameters.CERTAIN_SCORE).astype(np.float32)
+    sums = (kernels.region_sums(labels, v, count).tolist() for v in (area, quality, certain))
     return [
-        (1, math.log(1.002 - ridge / cells), clear / cells, math.log(cells))
-        for (cells, ridge), (_, clear) in zip(*sums, strict=True)
+        (1, math.log(1.002 - ridge / cells), clear / cells, math.log(cells), math.log(sure + 10))
+        for (cells, ridge), (_, clear), (_, sure) in zip(*sums, strict=True)
     ]
 
 

@@ -17,6 +17,7 @@ WEAKEST_SCORE = 0.05  # under the threshold, but still shown to the whole-print 
 JOIN_CELLS = 2  # closes gaps of 16 px
 LARGEST_HOLE_CELLS = 40 * 40
 SMALLEST_REGION_CELLS = 14 * 14
+CERTAIN_SCORE = 0.97
 
 # Fingers
 ONE_FINGER_PX = 520  # ridges that span no more than this are not searched for several fingers

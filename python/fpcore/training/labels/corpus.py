@@ -28,6 +28,7 @@ from fpcore.training.labels import labelling, master, refining, teacher
 from fpcore.training.labels.flow import Array
 from fpcore.training.labels.master import Master
 from fpcore.training.synthesis.fingers import joint, regrow, synthesise
+from fpcore.training.synthesis.regular import regular
 
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
@@ -114,8 +115,12 @@ def write_synthetic(
     like: Path | None = None,
     taught: bool = False,
     workers: int = 1,
+    even: bool = False,
 ) -> None:
-    """Ridges grow along the formula's flows, or along those of the labelled folder `like`."""
+    """Ridges grow along the formula's flows, or along those of the labelled folder `like`.
+
+    With `even`, the prints are round whorls and straight ridges instead.
+    """
     require_empty(out)
     # A print is drawn once more for each of its points.
     parents = [
@@ -126,13 +131,17 @@ def write_synthetic(
     ]
     if like and not parents:
         raise InputError(f"{like} has no print with points and fields/; run `fpcore label` first")
-    write_tables(out, _each(partial(_save_synthetic, out, seed, parents, taught), count, workers))
+    write_tables(
+        out, _each(partial(_save_synthetic, out, seed, parents, taught, even), count, workers)
+    )
 
 
 def _save_synthetic(
-    out: Path, seed: int, parents: Sequence[LabelledImage], taught: bool, number: int
+    out: Path, seed: int, parents: Sequence[LabelledImage], taught: bool, even: bool, number: int
 ) -> LabelledImage:
-    made = synthetic(number, seed, parents)
+    made = (
+        regular(np.random.default_rng([seed, number])) if even else synthetic(number, seed, parents)
+    )
     if taught and made.area is not None and not labelling.has_tiny_loop(made):
         made = labelling.relabel(made, teacher.mean_flow(made.grey, made.area, teacher.FEW_VIEWS))
     finger = f"{_SYNTHETIC_FINGER}{number}"

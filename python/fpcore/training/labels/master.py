@@ -43,7 +43,8 @@ class Master:
     """Whatever is not known is None, and earns no loss.
 
     `area` is a mask: 255 ridge, 0 background, 128 in doubt. A master with `ridges` also has
-    `flow` and `period`, one value a cell; it stands upright and can be inked afresh.
+    `flow` and `period`, one value a cell; it stands upright and can be inked afresh. A `regular`
+    one has ridges so even that they look drawn.
     """
 
     grey: Array
@@ -55,6 +56,7 @@ class Master:
     period: Array | None = None
     synthetic: bool = False
     fingertip: bool = True
+    regular: bool = False
 
 
 def ridge_bytes(signal: Array) -> Array:
@@ -90,6 +92,7 @@ def save(master: Master, folder: Path, name: str, finger: str) -> LabelledImage:
         period=master.period.astype(np.float16),
         synthetic=master.synthetic,
         fingertip=master.fingertip,
+        regular=master.regular,
     )
     labels = tuple(as_label(mark) for mark in master.marks or ())
     return LabelledImage(folder, name, DPI, labels, finger, master.pattern)
@@ -129,6 +132,7 @@ def load(image: LabelledImage) -> Master:
             period=stored["period"].astype(np.float32),
             synthetic=bool(stored["synthetic"]),
             fingertip=bool(stored.get("fingertip", True)),
+            regular=bool(stored.get("regular", False)),
         )
 
 

@@ -80,7 +80,9 @@ class Composer:
         seed: int,
     ) -> None:
         usable = [
-            m for m in masters if m.ridges is not None and m.area is not None and m.area.any()
+            m
+            for m in masters
+            if m.ridges is not None and m.area is not None and m.area.any() and not m.regular
         ]
         self._joints = [master for master in usable if not master.fingertip]
         tips = [

@@ -22,6 +22,8 @@ from fpcore.training.render.pose import Pose, Posed, place
 from fpcore.training.render.truth import Truth, observe, transcribe
 
 _EMPTY_LATENT_SHARE, _GHOST_SHARE, _JOINT_SHARE = 0.1, 0.12, 0.3
+# Regular prints are hardest to tell from drawings when they are clean.
+_AS_IF_DRAWN_SHARE = 0.55
 # A few hundred real fingers are soon learnt by heart.
 _SYNTHETIC_SHARE = 0.6
 # Pictures far from 500 dpi teach the mask to show at a wrong resolution.
@@ -70,7 +72,7 @@ class Renderer:
         Pictures with the same `finger` are posed about the same spot of the same master.
         """
         rng = np.random.default_rng([self._seed, number])
-        medium = medium or pick(MEDIA, rng)
+        free, medium = medium is None, medium or pick(MEDIA, rng)
         off_scale &= rng.random() < _OFF_SCALE_SHARE
         scale = spread(0.55, 2.2, rng) if off_scale else np.exp(rng.triangular(-0.28, 0, 0.4))
         chooser = rng if finger is None else np.random.default_rng([self._seed, finger, 2])
@@ -78,6 +80,8 @@ class Renderer:
             self._pose(spot, shape, float(scale), rng, rng if i else chooser)
             for i, spot in enumerate(self._spots(shape, medium, rng))
         ]
+        if free and posed and posed[0].master.regular and rng.random() < _AS_IF_DRAWN_SHARE:
+            medium = "enhanced"
         if posed and medium in ("live", "card", "photograph") and rng.random() < _JOINT_SHARE:
             posed += self._joint_below(posed[0], shape, rng)
         picture = self._shown(posed, number, shape, medium, channels, rng)
