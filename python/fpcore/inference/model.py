@@ -18,6 +18,8 @@ SHIPPED = Path(__file__).parents[1] / "models" / "compact"
 MANIFEST = "manifest.json"
 BACKBONE, HEAD, WEIGHTS, EXPECTED = "backbone.onnx", "head.onnx", "weights.npz", "expected.json"
 WHOLE_PRINT, LAYOUT, VECTOR = "whole_print.onnx", "layout.onnx", "vector.onnx"
+# Of format 1: it reads the first three planes of a view, and its patterns are the ones reported.
+PATTERN_HEAD = "print_head.onnx"
 REGIONS, HANDS = "regions.json", "hands.json"
 # Raised when a change to the code, not to the weights, makes vectors incomparable.
 _VECTOR_RECIPE = "v1"

@@ -6,9 +6,13 @@ import json
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fpcore.errors import ModelError
 from fpcore.inference import backbones, model
-from fpcore.inference.runtime import Session
+from fpcore.inference.runtime import Head, Session, Tensors
+from fpcore.pipeline.conventions import PATTERNS
 
 
 class Networks:
@@ -28,13 +32,21 @@ class Networks:
         return list(json.loads(self.model.or_shipped(model.REGIONS)))
 
     @cached_property
-    def whole_print(self) -> Session | None:
+    def whole_print(self) -> Head | None:
         """None for a backbone that knows no flow."""
-        return (
-            self._session(self.model.or_shipped(model.WHOLE_PRINT))
-            if self.backbone.has_area
-            else None
-        )
+        if not self.backbone.has_area:
+            return None
+        head = self._session(self.model.or_shipped(model.WHOLE_PRINT))
+        if model.PATTERN_HEAD not in self.model.checksums:
+            return head
+        own = self._session(self.model.read(model.PATTERN_HEAD))
+
+        def with_own_patterns(views: NDArray[np.float32]) -> Tensors:
+            answer = head(views)
+            answer["answer"][:, : len(PATTERNS)] = own(views[:, :3])["pattern"]
+            return answer
+
+        return with_own_patterns
 
     @cached_property
     def layout(self) -> Session:

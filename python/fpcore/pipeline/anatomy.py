@@ -105,12 +105,14 @@ def _settled(
     sampler: Sampler, head: Head, start: complex, down: complex | None, looks: int
 ) -> Answer:
     """Each look is turned upright and centred by the one before: the head reads best so."""
-    answer = first = ask(sampler, head, start, down or 1j)
+    answers = [ask(sampler, head, start, down or 1j)]
     for _ in range(looks - 1):
-        first, middle = answer, towards(start, answer.centre)
-        answer = ask(sampler, head, middle, down or answer.down)
-    chances = [(a + 2 * b) / 3 for a, b in zip(first.chances, answer.chances, strict=True)]
-    return answer._replace(chances=chances, down=down or answer.down)
+        last = answers[-1]
+        answers.append(ask(sampler, head, towards(start, last.centre), down or last.down))
+    *_, before, last = answers
+    chances = [(a + 2 * b) / 3 for a, b in zip(before.chances, last.chances, strict=True)]
+    anchor = sum(one.anchor for one in answers[1:]) / (looks - 1)
+    return last._replace(chances=chances, anchor=anchor, down=down or last.down)
 
 
 def towards(start: complex, centre: complex) -> complex:

@@ -6,31 +6,37 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageFilter
 
 from fpcore import kernels
 from fpcore.pipeline import parameters
 from fpcore.pipeline.coordinates import HALF, to_cells
 from fpcore.pipeline.survey import Survey
 
-_STEP_PX, _MARGIN_PX = 0.5, 32
+_STEP_PX, _MARGIN_PX = 0.5, 40
 
 
 def between(survey: Survey, core: complex, delta: complex) -> int:
     """Dark ridges with a valley on either side. Those that hold the two points do not count."""
     steps = max(round(abs(delta - core) / _STEP_PX), 2)
     line = np.linspace(core, delta, steps + 1)
-    cos, sin, period = (_read(plane, to_cells(line)) for plane in survey.planes[1:4])
+    cos, sin, period, quality = (_read(plane, to_cells(line)) for plane in survey.planes[1:])
     along = np.exp(0.5j * np.arctan2(sin, cos))
     # How many periods the flow expects the line to have crossed.
     phase = np.cumsum(np.abs(((delta - core) / steps / along).imag) / np.maximum(period, 4))
 
     left, top = (max(int(v.min()) - _MARGIN_PX, 0) for v in (line.real, line.imag))
     right, bottom = (max(int(v.max()), 0) + _MARGIN_PX for v in (line.real, line.imag))
-    dark = -kernels.normalise(survey.grey[top:bottom, left:right])
-    aside = np.linspace(-1, 1, 5)[:, None] * parameters.COUNT_ALONG_PX * along
+    crop = survey.grey[top:bottom, left:right]
+    light = Image.fromarray(crop).filter(ImageFilter.BoxBlur(parameters.COUNT_LIGHT_PX))
+    dark = np.subtract(np.asarray(light), crop, dtype=np.float32)
+    # Clear ridges are read as they are. Poor ones are averaged along the flow, and must swing more.
+    doubt = np.clip(1 - quality / parameters.CLEAR_QUALITY, 0, 1)
+    aside = np.linspace(-1, 1, 7)[:, None] * parameters.COUNT_ALONG_PX * doubt * along
     profile = _read(dark, line + aside - complex(left, top)).mean(axis=0)
 
-    clear = np.flatnonzero(np.abs(profile) > parameters.COUNT_SWING_SHARE * np.abs(profile).mean())
+    least = parameters.COUNT_SWING_SHARE * doubt * np.abs(profile).mean()
+    clear = np.flatnonzero(np.abs(profile) > least)
     if not len(clear):
         return max(round(float(phase[-1])) - 1, 0)
     runs = np.split(clear, np.flatnonzero(np.diff(profile[clear] > 0)) + 1)
@@ -38,7 +44,8 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     # In a smudge or a crease, the flow and the period tell how many ridges are hidden.
     gaps = np.diff([0, *crests, phase[-1]])
     hidden = np.rint(gaps[gaps > parameters.MISSED_RIDGE_PERIODS] - 1).sum()
-    return len(crests) + int(hidden)
+    doubled = np.count_nonzero(gaps[1:-1] < parameters.SAME_RIDGE_PERIODS * doubt.mean())
+    return len(crests) + int(hidden - doubled)
 
 
 def _read(plane: NDArray[np.float32], at: NDArray[Any]) -> NDArray[np.float32]:

@@ -25,8 +25,6 @@ from fpcore.training.network.presets import Preset
 from fpcore.training.render.hands import Composer, Shape
 from fpcore.training.render.renderer import Renderer
 
-# Of format 1, and of no use beside the graphs that training writes.
-_SUPERSEDED = ("patches.onnx", "print_head.onnx", model.EXPECTED)
 _STEPS_A_SLAP = 6
 
 
@@ -92,7 +90,9 @@ def write_model(
     preset: Mapping[str, Any] | None = None,
 ) -> None:
     """Runs the model once from a scratch folder, for the outputs that `fpcore bench` expects."""
-    kept = (name for name in parent.checksums if name not in _SUPERSEDED) if parent else ()
+    # Format 1 had a graph that cut patches, and a pattern head that a newly trained one replaces.
+    gone = {"patches.onnx", model.EXPECTED, model.WHOLE_PRINT in new and model.PATTERN_HEAD}
+    kept = parent.checksums.keys() - gone if parent else ()
     files = {name: parent.read(name) for name in kept if parent} | dict(new)
     earlier, thresholds = (
         (parent.training, parent.thresholds) if parent else ({}, model.Thresholds())

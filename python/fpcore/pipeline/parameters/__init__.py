@@ -42,6 +42,9 @@ PLAIN_CONFLICT_NATS = 6.0
 ASTRAY_DEGREES = 50  # a finger that seems to point further from its hand's direction takes that
 
 # Ridge counts
-COUNT_ALONG_PX = 4  # the profile is averaged this far either way along the ridges
-COUNT_SWING_SHARE = 0.25  # of the usual swing: a ridge or a valley must pass this
-MISSED_RIDGE_PERIODS = 1.75  # a wider gap between two ridges hides others
+COUNT_LIGHT_PX = 24  # a ridge is darker than the mean this far around it
+CLEAR_QUALITY = 0.75  # the next three apply in full at quality 0, and not at all from here up
+COUNT_ALONG_PX = 13  # the profile is averaged this far either way along the ridges
+COUNT_SWING_SHARE = 0.5  # of the usual swing: a ridge or a valley must pass this
+SAME_RIDGE_PERIODS = 0.6  # crests closer than this are one ridge
+MISSED_RIDGE_PERIODS = 1.7  # a wider gap between two ridges hides others

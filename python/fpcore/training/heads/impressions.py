@@ -9,14 +9,13 @@ import numpy as np
 from numpy.random import Generator
 from tqdm import tqdm
 
-from fpcore import kernels
 from fpcore.inference.networks import Networks
 from fpcore.pipeline import parameters, regions, survey
 from fpcore.pipeline.conventions import CELL_PX, DPI
-from fpcore.pipeline.coordinates import from_cells, nearest_cell
+from fpcore.pipeline.coordinates import nearest_cell
 from fpcore.pipeline.parts import Part, frame_of
 from fpcore.pipeline.pieces import Sampler
-from fpcore.training.labels.flow import Array, Depth, as_pairs, positions, unit
+from fpcore.training.labels.flow import Array, Depth, positions, smooth, unit
 from fpcore.training.labels.master import Master, at_cells
 from fpcore.training.render.media import Medium
 from fpcore.training.render.noise import pick
@@ -75,16 +74,24 @@ def surveyed(grey: Array, networks: Networks) -> tuple[survey.Survey, regions.La
     return seen, regions.label(seen.area, networks.model.thresholds.area)
 
 
+def _sharpest_bend(flow: Array, depth: Array) -> complex:
+    """A mean, weighted by the bend. The very peak jumps along an arch's axis, and cannot be learnt."""
+    inside = (depth > 0).astype(np.float32)
+    bend = 1 - np.abs(smooth(unit(flow) * inside, 6)) / np.maximum(smooth(inside, 6), 1e-3)
+    weight = (np.maximum(bend, 1e-4) * np.clip(depth / 48, 0, 1)).astype(float) ** 4 + 1e-30
+    at = positions(len(flow) * CELL_PX, flow.shape[1] * CELL_PX, CELL_PX)
+    return complex((at * weight).sum() / weight.sum())
+
+
 def _known(master: Master, finger: str) -> Known:
     cores = [mark for mark in master.marks or () if mark.kind == "core"]
     upper = next((core for core in cores if core.role == "upper"), None)
     pattern, placed = master.pattern, bool(upper and (upper.sure or master.synthetic))
     centre = complex(np.mean([core.at for core in cores])) if cores else 0j
     if not cores and pattern and master.flow is not None and master.area is not None:
-        inside = (at_cells(master.area) > 127).astype(np.float32)
-        planes = np.dstack([as_pairs(master.flow * inside), inside])[::2, ::2].transpose(2, 0, 1)
-        centre = from_cells(2 * kernels.sharpest_bend(planes))
-        placed = master.synthetic or Depth(master.area > 127)(centre) > _ARCH_DEPTH_PX
+        depth = Depth(master.area > 127)
+        centre = _sharpest_bend(master.flow, at_cells(depth.map))
+        placed = master.synthetic or depth(centre) > _ARCH_DEPTH_PX
         pattern = pattern if placed else None
     heading = upper.direction if upper and upper.direction else 1j
     anchor = upper.at if upper else centre

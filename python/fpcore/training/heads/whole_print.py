@@ -30,7 +30,7 @@ _PRINTS_A_STEP = 32
 # The pattern is in view if ridges lie this far from its centre in most directions. A print of this
 # area with its pattern in view is always named, since a closer look would not settle a doubt.
 _AROUND = [cmath.rect(20, turn * cmath.tau / 6) for turn in range(6)]
-_WHOLE_CELLS = 270 * 270 // CELL_PX**2
+_WHOLE_CELLS, _LEAST_CELLS = (side**2 // CELL_PX**2 for side in (270, 120))
 
 
 class _Look(NamedTuple):
@@ -87,10 +87,9 @@ def _first_look(impression: Impression, rng: Generator) -> _Look:
         for at in around
     )
     start = sum(cores) / len(cores) if cores else middle
-    whole = bool(np.count_nonzero(inside) > _WHOLE_CELLS)
-    return _Look(
-        impression, start, step, rng.random() < 0.5, known.fingertip and ridges >= 4, whole
-    )
+    cells = int(np.count_nonzero(inside))
+    in_view = known.fingertip and ridges >= 4 and cells > _LEAST_CELLS
+    return _Look(impression, start, step, rng.random() < 0.5, in_view, cells > _WHOLE_CELLS)
 
 
 def _next_look(look: _Look, down: complex, centre: complex) -> _Look:
