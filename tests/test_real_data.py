@@ -34,7 +34,7 @@ def test_accuracy_does_not_slip(data, measure, job, sets, figure, low, high):
 
 
 def test_the_cascade_does_not_slip(data, measure):
-    assert measure("masks", [data / "eval/latents"], method="cascade")["latents"]["IoU"] >= 54
+    assert measure("masks", [data / "eval/latents"], method="cascade")["latents"]["IoU"] >= 67
 
 
 @pytest.mark.parametrize("name", ["type-9-4-iafis.an2", "type-9-14-m1.an2"])

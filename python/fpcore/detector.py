@@ -219,8 +219,8 @@ class Detector:
     def _by_cascade(self, scan: Scan, sight: Sight) -> Iterator[areas.Segmented]:
         cascade = self._cascade
         for frame in sight.frames:
-            probability = cascade(parts.resampled(scan.pixels, frame))
-            yield areas.by_cascade(frame, probability, probability, self._thresholds.cascade)
+            probability, quality = cascade.maps(parts.resampled(scan.pixels, frame))
+            yield areas.by_cascade(frame, probability, quality, self._thresholds.cascade)
 
     @cached_property
     def _cascade(self) -> Cascade:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,11 +55,6 @@ class Networks:
     def embedder(self) -> Session:
         self.require_period("search vectors")
         return self._session(self.model.or_shipped(model.VECTOR))
-
-    def survey(self, part: Any, with_points: bool) -> Any:
-        from fpcore.pipeline import survey
-
-        return survey.run(part, self, None)
 
     def require_area(self) -> None:
         if not self.backbone.has_area:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cmath
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ def read(
     start = sum(core.at for core in cores) / len(cores) if cores else middle
     if head is None:
         return _from_points_alone(cores, deltas, start)
-    answer = _settled(sampler, head, start, down, looks=2 if cores else 3)
+    answer = _settled(sampler, head, start, down, on_cores=bool(cores))
     is_tip = bool(down) or (answer.fingertip >= 0.5 and not is_joint)
     pattern = None
     if is_tip and answer.told >= thresholds.pattern:
@@ -102,16 +103,20 @@ def read(
 
 
 def _settled(
-    sampler: Sampler, head: Head, start: complex, down: complex | None, looks: int
+    sampler: Sampler, head: Head, start: complex, down: complex | None, on_cores: bool
 ) -> Answer:
     """Each look is turned upright and centred by the one before: the head reads best so."""
     answers = [ask(sampler, head, start, down or 1j)]
-    for _ in range(looks - 1):
+    first, near = answers[0], math.cos(math.radians(parameters.UPRIGHT_DEGREES))
+    upright = bool(down) or first.down.imag > near
+    if on_cores and upright and abs(first.centre - start) < parameters.CENTRED_PX:
+        return first._replace(down=down or first.down)
+    for _ in range(1 if on_cores else 2):
         last = answers[-1]
         answers.append(ask(sampler, head, towards(start, last.centre), down or last.down))
     *_, before, last = answers
     chances = [(a + 2 * b) / 3 for a, b in zip(before.chances, last.chances, strict=True)]
-    anchor = sum(one.anchor for one in answers[1:]) / (looks - 1)
+    anchor = sum(one.anchor for one in answers[1:]) / (len(answers) - 1)
     return last._replace(chances=chances, anchor=anchor, down=down or last.down)
 
 

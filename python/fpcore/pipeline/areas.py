@@ -32,7 +32,7 @@ def confident(survey: Survey, networks: Networks) -> tuple[Labels, list[float]]:
     labels = regions.label(survey.area, thresholds.area)
     if not networks.backbone.has_area:
         return labels, []
-    evidence = regions.evidence(labels, survey.area, survey.quality)
+    evidence = regions.evidence(labels, survey.area)
     chances = [regions.confidence(own, networks.region_weights) for own in evidence]
     kept = [chance >= thresholds.region for chance in chances]
     return regions.keep(labels, kept), [c for c in chances if c >= thresholds.region]

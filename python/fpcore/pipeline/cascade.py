@@ -158,6 +158,3 @@ class Cascade:
         chance = self._settings.calibrated(chain(self._stages, features, self._settings))
         quality = np.clip((clarity(features) - lost) / (perfect - lost), 0, 1)
         return _by_cell(chance, pixels), _by_cell(quality, pixels)
-
-    def __call__(self, pixels: Pixels) -> Table:
-        return self.maps(pixels)[0]

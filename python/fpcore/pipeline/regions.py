@@ -26,13 +26,13 @@ def label(probability: Cells, threshold: float) -> Labels:
     )
 
 
-def evidence(labels: Labels, area: Cells, quality: Cells) -> list[tuple[float, ...]]:
-    """What each region's confidence is worked out from: doubt, quality, size and certain cells."""
+def evidence(labels: Labels, area: Cells) -> list[tuple[float, ...]]:
+    """What each region's confidence is worked out from: doubt, size, and certain cells."""
     count, certain = int(labels.max()), (area > parameters.CERTAIN_SCORE).astype(np.float32)
-    sums = (kernels.region_sums(labels, v, count).tolist() for v in (area, quality, certain))
+    sums = (kernels.region_sums(labels, values, count).tolist() for values in (area, certain))
     return [
-        (1, math.log(1.002 - ridge / cells), clear / cells, math.log(cells), math.log(sure + 10))
-        for (cells, ridge), (_, clear), (_, sure) in zip(*sums, strict=True)
+        (1, math.log(1.002 - ridge / cells), math.log(cells), math.log(sure + 10))
+        for (cells, ridge), (_, sure) in zip(*sums, strict=True)
     ]
 
 

@@ -49,10 +49,6 @@ class Survey:
     def quality(self) -> Floats:
         return self.planes[4, ...]
 
-    @property
-    def maps(self) -> dict[str, Floats]:
-        return {"area": self.planes[:1], "flow": self.flow}
-
 
 def run(part: Part, networks: Networks, least_score: float | None) -> Survey:
     """With no `least_score` for the candidates, step two is left out."""

@@ -30,6 +30,7 @@ FINGER_JOIN_CELLS = 5  # the pieces of a dry fingertip are one across gaps of 40
 SMALLEST_JOINT_CELLS = 28 * 28  # less than this stays with its fingertip
 
 # Anatomy
+UPRIGHT_DEGREES, CENTRED_PX = 15, 16  # a first look at cores that is posed this well will do
 FURTHEST_LOOK_PX = 160  # a second look at a print starts no further than this from the first
 HEAD_HEADING_SHARE = 1.1  # of a whorl's direction; over 1, to prevail over a core that opposes it
 

@@ -27,7 +27,7 @@ def fit(renderer: Renderer, networks: Networks, pictures: int) -> dict[str, byte
     for number in tqdm(range(pictures), "regions", disable=None):
         picture = renderer(number, _SHAPE, pick(_MEDIA, rng), off_scale=False)
         seen, labels = surveyed(picture.grey, networks)
-        for own, evidence in enumerate(regions.evidence(labels, seen.area, seen.quality), 1):
+        for own, evidence in enumerate(regions.evidence(labels, seen.area), 1):
             truth = picture.truth.area[labels == own]
             if np.mean(truth == 1) > 0.4 or np.mean(truth == 0) > 0.6:
                 table.append(evidence)

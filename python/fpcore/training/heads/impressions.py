@@ -75,7 +75,7 @@ def surveyed(grey: Array, networks: Networks) -> tuple[survey.Survey, regions.La
 
 
 def _sharpest_bend(flow: Array, depth: Array) -> complex:
-    """A mean, weighted by the bend. The very peak jumps along an arch's axis, and cannot be learnt."""
+    """A mean, weighted by the bend. The very peak jumps along an arch's axis."""
     inside = (depth > 0).astype(np.float32)
     bend = 1 - np.abs(smooth(unit(flow) * inside, 6)) / np.maximum(smooth(inside, 6), 1e-3)
     weight = (np.maximum(bend, 1e-4) * np.clip(depth / 48, 0, 1)).astype(float) ** 4 + 1e-30
