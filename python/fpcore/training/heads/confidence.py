@@ -17,8 +17,8 @@ from fpcore.training.render.media import Medium
 from fpcore.training.render.noise import pick
 from fpcore.training.render.renderer import Renderer
 
-# Most images without a print give no region at all, so they are drawn oftenest.
-_MEDIA: dict[Medium, float] = {"decoy": 5, "latent": 3.5, "live": 1, "card": 0.3, "photograph": 0.2}
+# Most images without a print give no region at all, so they are drawn often.
+_MEDIA: dict[Medium, float] = {"decoy": 3, "latent": 3.5, "live": 2, "card": 1, "photograph": 0.5}
 _SHAPE = (448, 448)
 
 
