@@ -33,10 +33,10 @@ class Thresholds:
 
     proposal: float = 0.13
     point: float = 0.5
-    area: float = 0.88
+    area: float = 0.6
     cascade: float = 0.25
-    region: float = 0.5
-    pattern: float = 0.7
+    region: float = 0.3
+    pattern: float = 0.8
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fpcore.training import validation
 from fpcore.training.labels.corpus import Corpus
 from fpcore.training.render.hands import Shape
 
-_PICTURES = 16
+_PICTURES = 12
 _SHOWN = {
     "points": ("errors", "mean px"),
     "repeatability": ("within 4 px",),

@@ -30,6 +30,15 @@ def restored(source: model.Model, renderer: Renderer) -> Network:
     return network
 
 
+def carried_over(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The weights of a format 1 model that today's network also has, under today's names."""
+    return {
+        name.replace("backbone.pyramid.blend.2", "head.merge"): values
+        for name, values in stored.items()
+        if not name.startswith(("backbone.grid_out", "print_head"))
+    }
+
+
 def _from_format_1(network: Network, stored: dict[str, Tensor], batches: Batches) -> None:
     """Format 1 merged the last two levels everywhere, and read its grid from the result.
 
@@ -37,8 +46,8 @@ def _from_format_1(network: Network, stored: dict[str, Tensor], batches: Batches
     """
     backbone, head = network.backbone, network.head
     assert isinstance(backbone, compact.Backbone) and isinstance(head, compact.PointHead)
-    old_grid = [stored.pop(f"backbone.grid_out.{part}").float() for part in ("weight", "bias")]
-    moved = {k.replace("backbone.pyramid.blend.2", "head.merge"): v for k, v in stored.items()}
+    old_grid = [stored[f"backbone.grid_out.{part}"].float() for part in ("weight", "bias")]
+    moved = carried_over(stored)
     for part in ("weight", "bias"):  # and a radius of about 4 px, until it is learnt
         known = moved[f"head.point_out.{part}"].float()
         moved[f"head.point_out.{part}"] = torch.cat([known, 0 * known[:1] + 1.4 * (part == "bias")])
