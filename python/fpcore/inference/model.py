@@ -35,7 +35,7 @@ class Thresholds:
     point: float = 0.5
     area: float = 0.6
     cascade: float = 0.25
-    region: float = 0.3
+    region: float = 0.5
     pattern: float = 0.8
 
 

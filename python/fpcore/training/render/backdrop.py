@@ -34,8 +34,9 @@ _DECOYS = {
     "pattern": 2,
     "photograph": 5,
     "fur": 2,
-    "texture": 2,
+    "texture": 4,
     "contours": 5,
+    "small print": 7,
 }
 
 
@@ -116,6 +117,8 @@ def decoy(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator
     kind = pick(_DECOYS, rng)
     if kind == "contours":
         shade = 1 - clutter.contours(shape, rng) + clouds(shape, 16, rng) * spread(0.005, 0.08, rng)
+    elif kind == "small print":
+        shade = 1 - clutter.small_print(shape, rng)
     elif kind == "page":
         shade = 1 - np.maximum(clutter.text(shape, rng, 50), clutter.handwriting(shape, rng))
     elif kind == "pattern":
@@ -128,7 +131,10 @@ def decoy(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator
     elif kind == "fur":
         shade = clutter.fibres(shape, rng) * ramp(clouds(shape, 32, rng) * 0.2 + 0.3)
     elif kind == "texture" and textures:
-        shade = 0.5 + _photographed(shape, textures, rng) * 0.2
+        # Also from afar, where bricks and planks lie as close as ridges.
+        far = int(rng.choice([1, 2, 4]))
+        whole = _photographed((shape[0] * far, shape[1] * far), textures, rng)
+        shade = 0.5 + cv2.resize(whole, shape[::-1], interpolation=cv2.INTER_AREA) * 0.2
     else:
         sigma = spread(0.35, 4, rng)
         waves = noise(shape, sigma, rng)

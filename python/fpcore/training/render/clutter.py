@@ -62,6 +62,28 @@ def text(shape: Shape, rng: Generator, lines: int | None = None) -> Array:
     return _coverage(cv2.warpAffine(np.asarray(page), matrix, shape[::-1]))
 
 
+def small_print(shape: Shape, rng: Generator) -> Array:
+    """A block of text whose lines lie about as far apart as ridges."""
+    size, pitch = int(spread(7, 22, rng)), spread(7, 15, rng)
+    leading, lines = int(size * rng.uniform(1.05, 1.7)), int(rng.integers(10, 40))
+    page = Image.new("L", (int(leading / pitch * rng.uniform(200, 500)), leading * lines))
+    alphabet, words = (
+        list(string.ascii_lowercase * 2 + string.ascii_uppercase + " " * 14 + "_:,."),
+        "",
+    )
+    fresh = rng.choice([0, 1, 1])  # a form repeats its lines
+    for line in range(lines):
+        words = (
+            "".join(rng.choice(alphabet, 2 * page.width // size)) if fresh or not words else words
+        )
+        ImageDraw.Draw(page).text((0, line * leading), words, 255, _font(size))
+    zoom, along = pitch / leading, heading(rng)
+    block = cv2.resize(np.asarray(page), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    block = np.pad(block, ((0, int(rng.integers(60))),) * 2)
+    matrix = as_pairs(np.array([along, 1j * along, anywhere(shape, rng)])).T
+    return _coverage(cv2.warpAffine(block, matrix, shape[::-1], borderMode=cv2.BORDER_WRAP))
+
+
 def handwriting(shape: Shape, rng: Generator) -> Array:
     canvas, along = np.zeros(shape, np.uint8), heading(rng)
     size, width = spread(6, 40, rng), spread(1.5, 9, rng)
