@@ -84,7 +84,7 @@ def _nodes(stage: str, classifier: Any) -> list[NodeProto]:
 
 
 def _trees(trees: Sequence[Any], weight: float, output: str) -> NodeProto:
-    """One node that sums the leaves of all the trees. skl2onnx has none for this boosting."""
+    """One node that sums the leaves of all the trees."""
     parts = [one.tree_ for one in trees]
 
     def joined(attribute: str) -> Array:
