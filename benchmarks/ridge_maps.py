@@ -32,6 +32,7 @@ def apart(a, b):
 @torch.no_grad()
 def maps(clean, cluttered):
     flow, spacing, medians = pyfing.Snfoe(), pyfing.Snffe(), defaultdict(list)
+    masker = pyfing.Sufs()
     pairs = [
         (one.path, cluttered / "images" / f"{clean.name}_{one.name}") for one in read_folder(clean)
     ]
@@ -39,16 +40,20 @@ def maps(clean, cluttered):
     for paths in pairs[:: max(len(pairs) // PRINTS, 1)]:
         images = [np.array(grey(fpcore.read(path)[0].pixels)) for path in paths]
         ours, under = (fpcore.detect(image, 500, ridges=True).ridges for image in images)
-        # pyfing is given the clean print's mask for both, and is compared where fpcore answers.
+        # Both are compared where fpcore answers. pyfing's flow needs a mask: its own, or a true one.
         mask, both = ours.mask * np.uint8(255), ours.mask & under.mask
         theirs, theirs_under = (flow.run(image, mask)[0] for image in images)
+        alone, alone_under = (np.degrees(flow.run(one, masker.run(one))[0]) for one in images)
         for name, values in {
+            "degrees that pyfing moves, by its own masks": apart(alone, alone_under)[both],
             "degrees from pyfing": apart(ours.orientation, np.degrees(theirs))[ours.mask],
             "px of period from pyfing": abs(ours.period - spacing.run(images[0], mask, theirs))[
                 ours.mask
             ],
             "degrees moved by clutter": apart(ours.orientation, under.orientation)[both],
-            "degrees that pyfing moves": apart(np.degrees(theirs), np.degrees(theirs_under))[both],
+            "degrees that pyfing moves, given the clean mask": apart(
+                np.degrees(theirs), np.degrees(theirs_under)
+            )[both],
         }.items():
             medians[name].append(values)
     for name, values in medians.items():

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
-from fpcore import kernels
 from fpcore.pipeline import parameters
-from fpcore.pipeline.coordinates import HALF, to_cells
+from fpcore.pipeline.coordinates import to_cells
 from fpcore.pipeline.survey import Survey
 
 _STEP_PX, _MARGIN_PX = 0.5, 40
@@ -20,7 +19,7 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     """Dark ridges with a valley on either side. Those that hold the two points do not count."""
     steps = max(round(abs(delta - core) / _STEP_PX), 2)
     line = np.linspace(core, delta, steps + 1)
-    cos, sin, period, quality = (_read(plane, to_cells(line)) for plane in survey.planes[1:])
+    cos, sin, period, quality = _read(survey.planes[1:], to_cells(line))
     along = np.exp(0.5j * np.arctan2(sin, cos))
     # How many periods the flow expects the line to have crossed.
     phase = np.cumsum(np.abs(((delta - core) / steps / along).imag) / np.maximum(period, 4))
@@ -48,7 +47,16 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     return len(crests) + int(hidden - doubled)
 
 
-def _read(plane: NDArray[np.float32], at: NDArray[Any]) -> NDArray[np.float32]:
-    corner = (at.ravel() + HALF).view(float).reshape(-1, 2)
-    boxes = np.hstack([corner, corner]).astype(np.float32)
-    return kernels.roi_align(plane[None], boxes, 1, 1).reshape(at.shape)
+def _read(planes: NDArray[np.float32], at: NDArray[Any]) -> NDArray[Any]:
+    """Bilinear readings of the last two axes, whose edges repeat."""
+    rows, columns = planes.shape[-2:]
+    (down, top), (across, left) = (
+        np.modf(at.imag.clip(0, rows - 1)),
+        np.modf(at.real.clip(0, columns - 1)),
+    )
+    y, x = top.astype(int), left.astype(int)
+    below, beside = np.minimum(y + 1, rows - 1), np.minimum(x + 1, columns - 1)
+    upper, lower = (
+        planes[..., row, x] * (1 - across) + planes[..., row, beside] * across for row in (y, below)
+    )
+    return np.asarray(upper + (lower - upper) * down)
