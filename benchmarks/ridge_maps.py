@@ -40,7 +40,7 @@ def maps(clean, cluttered):
     for paths in pairs[:: max(len(pairs) // PRINTS, 1)]:
         images = [np.array(grey(fpcore.read(path)[0].pixels)) for path in paths]
         ours, under = (fpcore.detect(image, 500, ridges=True).ridges for image in images)
-        # Both are compared where fpcore answers. pyfing's flow needs a mask: its own, or a true one.
+        # Both are compared where fpcore answers. pyfing's flow needs a mask, its own or ours.
         mask, both = ours.mask * np.uint8(255), ours.mask & under.mask
         theirs, theirs_under = (flow.run(image, mask)[0] for image in images)
         alone, alone_under = (np.degrees(flow.run(one, masker.run(one))[0]) for one in images)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from fpcore.pipeline import parameters
+from fpcore.pipeline.conventions import CELL_PX
 from fpcore.pipeline.coordinates import to_cells
 from fpcore.pipeline.survey import Survey
 
@@ -27,12 +28,15 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     left, top = (max(int(v.min()) - _MARGIN_PX, 0) for v in (line.real, line.imag))
     right, bottom = (max(int(v.max()), 0) + _MARGIN_PX for v in (line.real, line.imag))
     crop = survey.grey[top:bottom, left:right]
-    light = Image.fromarray(crop).filter(ImageFilter.BoxBlur(parameters.COUNT_LIGHT_PX))
-    dark = np.subtract(np.asarray(light), crop, dtype=np.float32)
+    blur = ImageFilter.BoxBlur(parameters.COUNT_LIGHT_PX / CELL_PX)
+    light, line = (
+        np.asarray(Image.fromarray(crop).reduce(CELL_PX).filter(blur)),
+        line - complex(left, top),
+    )
     # Clear ridges are read as they are. Poor ones are averaged along the flow, and must swing more.
     doubt = np.clip(1 - quality / parameters.CLEAR_QUALITY, 0, 1)
     aside = np.linspace(-1, 1, 7)[:, None] * parameters.COUNT_ALONG_PX * doubt * along
-    profile = _read(dark, line + aside - complex(left, top)).mean(axis=0)
+    profile = _read(light, to_cells(line)) - _read(crop, line + aside).mean(axis=0)
 
     least = parameters.COUNT_SWING_SHARE * doubt * np.abs(profile).mean()
     clear = np.flatnonzero(np.abs(profile) > least)
@@ -47,7 +51,7 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     return len(crests) + int(hidden - doubled)
 
 
-def _read(planes: NDArray[np.float32], at: NDArray[Any]) -> NDArray[Any]:
+def _read(planes: NDArray[Any], at: NDArray[Any]) -> NDArray[Any]:
     """Bilinear readings of the last two axes, whose edges repeat."""
     rows, columns = planes.shape[-2:]
     (down, top), (across, left) = (
