@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fpcore import kernels
+from fpcore import detect, kernels
 from fpcore.datasets.labels import read_folder, write_tables
 from fpcore.pipeline.conventions import PATTERNS
 from fpcore.pipeline.coordinates import degrees, direction
@@ -189,12 +189,11 @@ def test_refining_moves_a_misplaced_label_to_where_the_model_sees_it(
     write_tables(tmp_path / "off", [moved])
     assert cli("refine", tmp_path / "off", "--out", tmp_path / "mended")[0] == 0
     (mended,) = read_folder(tmp_path / "mended")
-    assert (
-        max(
-            abs(position(a) - position(b)) for a, b in zip(mended.points, exact.points, strict=True)
+    seen = {point.kind: position(point) for point in detect(exact.path).points}
+    for before, after in zip(moved.points, mended.points, strict=True):
+        assert (
+            abs(position(after) - seen[after.kind]) < abs(position(before) - seen[after.kind]) / 3
         )
-        < 7
-    )
 
 
 def test_a_held_out_finger_and_the_prints_regrown_from_it_are_not_learnt(

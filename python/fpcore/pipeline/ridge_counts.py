@@ -48,7 +48,10 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     gaps = np.diff([0, *crests, phase[-1]])
     hidden = np.rint(gaps[gaps > parameters.MISSED_RIDGE_PERIODS] - 1).sum()
     doubled = np.count_nonzero(gaps[1:-1] < parameters.SAME_RIDGE_PERIODS * doubt.mean())
-    return len(crests) + int(hidden - doubled)
+    # The poorer the ridges, the more the count leans on what the flow expects.
+    lean = min(parameters.COUNT_LEAN_SHARE * float(doubt.mean()), 1)
+    counted, expected = len(crests) + int(hidden - doubled), max(float(phase[-1]) - 0.5, 0)
+    return round(counted + lean * (expected - counted))
 
 
 def _read(planes: NDArray[Any], at: NDArray[Any]) -> NDArray[Any]:

@@ -49,3 +49,4 @@ COUNT_ALONG_PX = 13  # the profile is averaged this far either way along the rid
 COUNT_SWING_SHARE = 0.5  # of the usual swing: a ridge or a valley must pass this
 SAME_RIDGE_PERIODS = 0.6  # crests closer than this are one ridge
 MISSED_RIDGE_PERIODS = 1.7  # a wider gap between two ridges hides others
+COUNT_LEAN_SHARE = 5.0  # of the mean doubt along the line
