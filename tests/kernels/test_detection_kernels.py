@@ -1,10 +1,10 @@
 import numpy as np
 import onnx.parser
+import onnxruntime
 import pytest
 import references
 
 from fpcore import kernels
-from fpcore.inference.runtime import Session
 
 seeds = pytest.mark.parametrize("seed", range(20))
 
@@ -87,7 +87,7 @@ def test_roi_align_matches_onnx_runtime(seed):
                        spatial_scale = {scale}>(x, boxes, batch)
         }}""")
     inputs = {"x": features[None], "boxes": boxes, "batch": np.zeros(len(boxes), np.int64)}
-    expected = Session(graph.SerializeToString()).bound(inputs)["y"]
+    (expected,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(["y"], inputs)
     np.testing.assert_allclose(
         kernels.roi_align(features, boxes, bins, scale, samples), expected, atol=1e-4
     )

@@ -129,3 +129,8 @@ def test_detect_cuts_fingertips_from_their_joints_and_puts_them_first(slap):
     assert [one.part for one in result.prints[:5]] == ["fingertip"] * 4 + ["other"]
     assert all((one.part, one.pattern) == ("other", None) for one in result.prints[4:])
     assert result.pattern and result.prints[0].cores
+
+
+def test_the_commands_sample_is_a_slap(cli):
+    status, out, _ = cli("slap", "--sample")
+    assert (status, len(json.loads(out)["fingers"])) == (0, 4)

@@ -49,7 +49,7 @@ def vendor(tmp_path_factory, synthetic_folder):
         (folder / f"lab/images/{i}.png").write_bytes(
             encoded(renderer.whole(i, masters[i // 2], "live").image, "PNG")
         )
-        rows.append(f"{i}.png,f{i // 2}")
+        rows.append(f"{i}.png,f{i // 2 + 1}")  # so that the held-out one, f2, has points
     (folder / "lab/images.csv").write_text("\n".join(rows))
     return folder
 

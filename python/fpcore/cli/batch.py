@@ -49,9 +49,15 @@ def _size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_options(parser: argparse.ArgumentParser, sample: Path = SAMPLES["whorl"]) -> None:
     parser.add_argument("inputs", nargs="*", type=Path, metavar="FILE_OR_FOLDER")
-    parser.add_argument("--sample", action="store_true", help="use the bundled synthetic print")
+    parser.add_argument(
+        "--sample",
+        action="store_const",
+        const=[sample],
+        default=[],
+        help="use a bundled synthetic image",
+    )
     common.add_dpi(parser)
     parser.add_argument(
         "--raw", type=_size, metavar="WxH", help="the files are headerless 8 or 16 bit grey"
@@ -79,7 +85,7 @@ def run(
         checked_resolution(options.dpi)
     jobs, outs = parallel.job_count(options.jobs), [folder for folder in folders if folder]
     suffixes = inputs.RAW_SUFFIXES if options.raw else reading.SUFFIXES
-    found = inputs.find(options.inputs + [SAMPLES["whorl"]] * options.sample, suffixes, outs)
+    found = inputs.find(options.inputs + options.sample, suffixes, outs)
     album = Album(outs, found, options.overwrite)
     # Jobs that have no file of their own share the images of one.
     work = partial(_work, job, options.raw, album, max(jobs // len(found), 1))

@@ -14,6 +14,7 @@ from fpcore.cli.lines import Form, Row
 from fpcore.cli.pictures import Picture
 from fpcore.datasets.fingertips import FINGER_COLUMNS, Fingertip
 from fpcore.drawing import draw
+from fpcore.inference.selfcheck import SLAP
 from fpcore.pipeline.conventions import DPI
 from fpcore.reading.scan import Scan
 from fpcore.results import Finger, Slap
@@ -27,7 +28,7 @@ def register(commands: common.Commands) -> None:
         return sorted({int(word) for word in text.split(",")})
 
     parser = common.command(commands, "slap", run)
-    batch.add_options(parser)
+    batch.add_options(parser, SLAP)
     parser.add_argument(
         "--hand",
         choices=("left", "right", "thumbs"),

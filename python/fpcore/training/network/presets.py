@@ -1,4 +1,4 @@
-"""The two configurations of the one network. docs/method.md explains where they differ."""
+"""The two configurations of the two steps. docs/method.md explains where they differ."""
 
 from __future__ import annotations
 
