@@ -159,6 +159,11 @@ def test_prints_that_touch_are_told_apart(loop):
     assert [len(one.cores) for one in result.prints] == [1, 1, 1]
 
 
+def test_a_print_rolled_from_nail_to_nail_stays_one(whorl):
+    wide = np.pad(np.asarray(Image.fromarray(whorl).resize((700, 560))), 60, "edge")
+    assert [len(one.points) for one in fpcore.detect(wide, 500).prints] == [4]
+
+
 def test_two_touching_arches_are_two_prints():
     a, b = (synthesise("arch", False, np.random.default_rng(seed)).grey for seed in (1001, 1002))
     result = fpcore.detect(

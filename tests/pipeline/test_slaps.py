@@ -85,6 +85,13 @@ def test_two_thumbs_and_one(loop):
     assert positions(fpcore.slap(fpcore.Scan(loop, 500, 12))) == [6]
 
 
+def test_a_print_and_a_scrap_beside_it_are_not_two_thumbs(loop, loop_result):
+    scrap = np.full_like(loop, loop[0, 0])
+    end = round(loop_result.cores[0].y) - 30
+    scrap[150 : 150 + end] = loop[:end]
+    assert fpcore.slap(np.pad(np.hstack([loop, scrap]), 150, "edge")).fingers == ()
+
+
 def test_boxes_are_in_the_callers_pixels(slap):
     for finger in fpcore.slap(at_dpi(slap, 1000), 1000).fingers:
         assert abs(crease(finger) / 2 - CREASES[finger.position]) < 64

@@ -84,7 +84,12 @@ def number(
     def possible(reading: Reading) -> bool:
         """One print alone is no slap, unless the rest are known to be missing, or it is a thumb."""
         if len(reading.fingers) > 1:
-            return reading.evidence > 0 or reading.hand == said.hand
+            # Any two scraps lie as some hand's fingers might, so two must show patterns or cores.
+            whole_prints = all(
+                prints[i].pattern or prints[i].cores for i in reading.fingers.values()
+            )
+            likely = reading.evidence > 0 and (whole_prints or len(reading.fingers) > 2)
+            return likely or reading.hand == said.hand
         others = set(POSITIONS[reading.hand]) - said.missing - reading.fingers.keys()
         on_the_right = (
             tips[next(iter(reading.fingers.values()))].middle.real > whole.working_size[0] / 2

@@ -28,7 +28,7 @@ from fpcore.training.network.small import BOX_UNIT_PX, Layout
 from fpcore.training.render.hands import Composer, Scene
 from fpcore.training.render.noise import spread
 
-_SCENES_A_STEP, _LOOSE_EVERY = 8, 4
+_SCENES_A_STEP, _LOOSE_EVERY = 8, 3
 _ROWS, _COLUMNS = 64, 80
 _SIZE = complex(_COLUMNS, _ROWS) * LAYOUT_STEP_PX
 _VOTERS = positions(int(_SIZE.imag), int(_SIZE.real), 2 * LAYOUT_STEP_PX) - (_SIZE - 1 - 1j) / 2
@@ -68,7 +68,10 @@ def _shows(box: Fingertip, sampler: Sampler) -> bool:
 def _example(seen: Seen, rng: Generator) -> tuple[Array, Array]:
     """A turned view, and for each voter: tip, joint, known, and its box's middle, down and size."""
     turn = rng.uniform(0, cmath.tau) if rng.random() < 0.2 else rng.normal(0, 0.25)
-    step, mirror = cmath.rect(spread(0.88, 1.15, rng), turn), rng.random() < 0.5
+    step, mirror = (
+        cmath.rect(spread(0.88 if seen.scene.hand else 0.8, 1.15, rng), turn),
+        rng.random() < 0.5,
+    )
     rows, columns = seen.sampler.labels.shape
     middle = complex(columns, rows) * 4 + complex(rng.normal(0, 170), rng.normal(0, 110))
     view = seen.sampler.view(middle / 2, step * LAYOUT_STEP_PX / 2, _ROWS, _COLUMNS)

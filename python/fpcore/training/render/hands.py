@@ -28,7 +28,7 @@ from fpcore.training.render.noise import noise, ramp, spread
 from fpcore.training.render.pose import Pose, place
 
 _CORNERS = ("tl", "tr", "bl", "br")
-_WIDEST_PX, _TALLEST_PX, _MARGIN_PX = 1536, 1280, 24
+_WIDEST_PX, _TALLEST_PX, _MARGIN_PX, _ROLLED_PX = 1536, 1280, 24, 400
 # A fingertip with less than this in the image has no box.
 _LEAST_SHOWN_PX = 130 * 130
 
@@ -120,11 +120,13 @@ class Composer:
             int(rng.choice([1, 1, 2, 3])),
             spread(250, 350 if medium == "latent" else 560, rng),
         )
+        if rolled := medium != "latent" and rng.random() < 0.5:  # from nail to nail
+            width = rng.uniform(480, 720)
         size, boxes = complex(min(count * width + 300, _WIDEST_PX), 800), {}
         for i in range(count):
             at = size / 2 + (i - (count - 1) / 2) * width * rng.uniform(0.85, 1.15) - 60j
             down = 1j * cmath.exp(1j * rng.normal(0, 1.5 if medium == "latent" else 0.12))
-            half, at = down * rng.uniform(200, 290), at + 1j * rng.normal(0, 50)
+            half, at = down * rng.uniform(200, 260 if rolled else 290), at + 1j * rng.normal(0, 50)
             boxes[-1 - i] = Fingertip(at - half, at + half, width, down, 1)
         return self._finished(self._ground(size, medium, rng), None, boxes, medium, rng)
 
@@ -174,14 +176,26 @@ class Composer:
         ):
             return None
         pool = self._pools[rng.integers(len(self._pools))] if box.chance else self._joints
-        if box.width > 400 and box.chance:  # only synthetic prints are rolled
+        if box.width > _ROLLED_PX and box.chance:  # only synthetic prints are rolled
             pool = self._pools[-1]
         master = pool[rng.integers(len(pool))]
+        if box.width > _ROLLED_PX and box.chance:
+            master = max(
+                (pool[i] for i in rng.integers(len(pool), size=8)), key=lambda m: m.grey.shape[1]
+            )
         assert master.area is not None
         left, top, width, height = cv2.boundingRect(master.area)
-        scale = float(np.clip(box.length / height, 0.8, 1.35 if master.synthetic else 1.15))
+        scale = float(
+            np.clip(
+                max(box.length / height, box.width / width * (box.width > _ROLLED_PX)),
+                0.8,
+                1.35 if master.synthetic else 1.15,
+            )
+        )
         # A thumb in particular may touch with little of the skin below its pattern.
         raised = rng.uniform(0, 0.25) * (master.synthetic and rng.random() < 0.35)
+        if box.width > _ROLLED_PX:  # what is too long goes from both ends
+            raised = max(1 - box.length / scale / height, 0) * rng.uniform(0.3, 0.7)
         foot = complex(left + width / 2, top + height * (1 - raised))
         if master.synthetic:
             master = replace(
@@ -222,7 +236,12 @@ def _outline(
     x = (np.arange(shape[1], dtype=np.float32) - foot.real) * scale / (box.width / 2)
     y = (np.arange(shape[0], dtype=np.float32) - foot.imag) * scale / (box.length / 2) + 1
     powers = np.where(y < 0, rng.uniform(2, 2.8) if box.chance else 6, rng.uniform(2, 6))
-    return np.asarray(np.abs(x) ** rng.uniform(2, 3) + (np.abs(y) ** powers)[:, None] + rough < 1)
+    return np.asarray(
+        np.abs(x) ** rng.uniform(2, 6 if box.width > _ROLLED_PX else 3)
+        + (np.abs(y) ** powers)[:, None]
+        + rough
+        < 1
+    )
 
 
 def _boxed(touched: Array, box: Fingertip) -> Fingertip | None:
