@@ -52,6 +52,9 @@ def register(commands: common.Commands) -> None:
         "--init", metavar="DIR", help="start from this model folder, or from 'shipped'"
     )
     fit.add_argument(
+        "--prune", metavar="DIR", help="as --init, but cut to the compact preset at --width"
+    )
+    fit.add_argument(
         "--preset",
         choices=("compact", "paper"),
         help="start afresh from this network (default: compact)",
@@ -174,6 +177,8 @@ def _corpus(options: Options) -> tuple[Corpus, list[Shape]]:
 def _check(options: Options) -> None:
     if (options.init or options.method != "network") and (options.preset or options.width):
         raise InputError("--init brings its own network; leave out --preset and --width")
+    if options.prune and (options.init or options.method != "network" or options.preset == "paper"):
+        raise InputError("--prune makes a compact network; leave out --init, --method and --preset")
     if options.freeze and not options.init:
         raise InputError("--freeze needs a trained network; add --init")
     for name, most in (("width", 8), ("learning_rate", 1)):
@@ -188,7 +193,7 @@ def train(options: Options) -> None:
     import torch
 
     from fpcore.training import report, runs
-    from fpcore.training.fit import loop
+    from fpcore.training.fit import campaign, loop
     from fpcore.training.heads.learning import Course
     from fpcore.training.network.presets import PRESETS
 
@@ -197,7 +202,8 @@ def train(options: Options) -> None:
     torch.set_num_threads(options.threads)
     method, seed = options.method, options.seed
     afresh = method == "network" and not options.init
-    parent = Model.open(SHIPPED if options.init in (None, "shipped") else Path(options.init))
+    named = options.init or options.prune
+    parent = Model.open(SHIPPED if named in (None, "shipped") else Path(named))
     steps, rate = _HEADS.get(method) or (_AFRESH if afresh else _FINE_TUNING)
     steps, rate = steps if options.steps is None else options.steps, options.learning_rate or rate
     data, shapes = _corpus(options)
@@ -206,9 +212,8 @@ def train(options: Options) -> None:
     elif method in _HEADS:
         runs.train_head(method, data, out, Course(parent, steps, rate or 0, seed), shapes)
     else:
-        start = (
-            PRESETS[options.preset or "compact"].scaled(options.width or 1) if afresh else parent
-        )
+        preset = PRESETS[options.preset or "compact"].scaled(options.width or 1)
+        start = campaign.Start(preset if afresh else None, parent if named else None)
         plan = loop.Plan(steps, seed, rate, options.batch, options.repeats, options.freeze)
         machine = loop.Machine(options.device, options.threads, options.workers)
         runs.train_network(data, out, start, plan, machine)
@@ -216,7 +221,11 @@ def train(options: Options) -> None:
             course = Course(Model.open(out), options.print_steps, _HEADS["whole-print"][1], seed)
             runs.train_head("whole-print", data, out, course)
     by: Method = "cascade" if method == "cascade" else "network"
-    print(common.table(report.rows(data, None if afresh else parent.folder, out, by, shapes)))
+    print(
+        common.table(
+            report.rows(data, None if afresh and not named else parent.folder, out, by, shapes)
+        )
+    )
 
 
 def refine(options: Options) -> None:

@@ -21,7 +21,6 @@ from fpcore.training.fit import campaign, loop
 from fpcore.training.heads import confidence, impressions, layout, vector, whole_print
 from fpcore.training.heads.learning import Course
 from fpcore.training.labels import corpus
-from fpcore.training.network.presets import Preset
 from fpcore.training.render.hands import Composer, Shape
 from fpcore.training.render.renderer import Renderer
 
@@ -31,17 +30,15 @@ _STEPS_A_SLAP = 6
 def train_network(
     data: corpus.Corpus,
     out: Path,
-    start: Preset | model.Model,
+    start: campaign.Start,
     plan: loop.Plan,
     machine: loop.Machine,
 ) -> None:
-    """Starts afresh from a preset, or from a model, whose other parts and thresholds carry over."""
+    """A parent's other parts and its thresholds carry over."""
     network, plan = campaign.two_steps(data, out, start, plan, machine)
     files = graphs.graphs(network) | {model.WEIGHTS: weights.packed(network)}
     run = {"method": "network", "images": len(data.masters), **asdict(plan)}
-    write_model(
-        out, start if isinstance(start, model.Model) else None, files, run, asdict(network.preset)
-    )
+    write_model(out, start.parent, files, run, asdict(network.preset))
     (out / campaign.CHECKPOINT).unlink(missing_ok=True)
 
 

@@ -30,7 +30,21 @@ def restored(source: model.Model, renderer: Renderer) -> Network:
     return network
 
 
-def carried_over(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+def pruned(parent: Network, preset: Preset) -> Network:
+    """A network of another shape, with as much of each of the parent's layers as fits in it."""
+    network, known = Network(preset), parent.state_dict()
+    for name, values in network.state_dict().items():
+        if name in known:
+            old = known[name]
+            if old.shape[2:] != values.shape[2:]:
+                old = old.sum(dim=(2, 3), keepdim=True) / values[0, 0].numel()
+                old = old.expand(-1, -1, *values.shape[2:])
+            shared = tuple(slice(min(pair)) for pair in zip(old.shape, values.shape, strict=True))
+            values[shared] = old[shared]
+    return network
+
+
+def _carried_over(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """The weights of a format 1 model that today's network also has, under today's names."""
     return {
         name.replace("backbone.pyramid.blend.2", "head.merge"): values
@@ -47,7 +61,7 @@ def _from_format_1(network: Network, stored: dict[str, Tensor], batches: Batches
     backbone, head = network.backbone, network.head
     assert isinstance(backbone, compact.Backbone) and isinstance(head, compact.PointHead)
     old_grid = [stored[f"backbone.grid_out.{part}"].float() for part in ("weight", "bias")]
-    moved = carried_over(stored)
+    moved = _carried_over(stored)
     for part in ("weight", "bias"):  # and a radius of about 4 px, until it is learnt
         known = moved[f"head.point_out.{part}"].float()
         moved[f"head.point_out.{part}"] = torch.cat([known, 0 * known[:1] + 1.4 * (part == "bias")])

@@ -20,7 +20,7 @@ from fpcore.pipeline.coordinates import cell_count
 from fpcore.training.labels.flow import Array, as_pairs, positions
 from fpcore.training.labels.master import Mark
 from fpcore.training.network.compact import PERIOD_UNIT_PX
-from fpcore.training.render.pose import Pose
+from fpcore.training.render.pose import Posed
 from fpcore.training.render.renderer import Picture, Renderer
 from fpcore.training.render.truth import Truth
 
@@ -35,7 +35,6 @@ DOUBT_PX = 18
 _HEAT_PX, _OFFSET_PX = 4.5, 12.0
 # The flow counts for more this near a point, where it decides the position.
 _FOCUS_PX = 14.0
-_POSED_ABOUT_PX = 0.5
 
 
 class Batches(Dataset[Batch]):
@@ -110,7 +109,7 @@ def example(picture: Picture, side: int) -> dict[str, Array]:
         "flow": as_pairs(padded(truth.flow)).transpose(2, 0, 1),
         "period": (padded(truth.period) - USUAL_PERIOD_PX) / PERIOD_UNIT_PX,
         "quality": padded(truth.quality),
-        **_mark_table(marks, picture.prints[0].pose if picture.prints else None),
+        **_mark_table(marks, picture.prints[0] if picture.prints else None),
     }
 
 
@@ -122,20 +121,21 @@ def tone(grey: Array) -> Array:
     return np.asarray((planes[:, :rows, :columns] - np.float32(128)) * INPUT_STEP)
 
 
-def _mark_table(marks: list[Mark], pose: Pose | None) -> dict[str, Array]:
+def _mark_table(marks: list[Mark], main: Posed | None) -> dict[str, Array]:
     """Unused rows lie far outside the picture. Unknown directions are zero and roles -1.
 
-    Only the mark that the picture was posed about has axes: the finger's own x and y.
+    The main print's marks have their number on the finger, from 1, and axes: its own x and y.
     """
-    axes = np.zeros((MAX_MARKS, 2), complex)
+    numbers = {mark.at: n for n, mark in enumerate(main.marks if main else (), 1)}
+    number, axes = np.zeros(MAX_MARKS, int), np.zeros((MAX_MARKS, 2), complex)
     at, direction = np.full(MAX_MARKS, -1e4, complex), np.zeros(MAX_MARKS, complex)
     arms, role = np.zeros((MAX_MARKS, 2), complex), np.full(MAX_MARKS, -1)
     sure, is_core = np.zeros(MAX_MARKS, bool), np.zeros(MAX_MARKS, bool)
     for i, mark in enumerate(marks):
         at[i], sure[i], is_core[i] = mark.at, mark.sure, mark.kind == "core"
         role[i] = ROLES.index(mark.role) if mark.role else -1
-        if pose and abs(mark.at - pose.spot) < _POSED_ABOUT_PX:
-            axes[i] = pose.heading(1), pose.heading(1j)
+        if main and mark.at in numbers:
+            number[i], axes[i] = numbers[mark.at], main.pose.gradients(mark.at)
         if len(mark.directions) == 1:
             direction[i] = mark.directions[0]
         elif mark.directions:  # their sum and product name three arms in no order
@@ -143,6 +143,7 @@ def _mark_table(marks: list[Mark], pose: Pose | None) -> dict[str, Array]:
     return {
         "mark_at": as_pairs(at),
         "mark_sure": sure,
+        "mark_number": number,
         "mark_is_core": is_core,
         "mark_role": role,
         "mark_direction": as_pairs(direction),

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import torch
@@ -17,35 +18,45 @@ from fpcore.training.fit import loop
 from fpcore.training.fit.batches import SHAPES, Batches
 from fpcore.training.labels import corpus
 from fpcore.training.labels.master import Master
-from fpcore.training.network.presets import Preset
+from fpcore.training.network.presets import PRESETS, Preset
 from fpcore.training.network.two_steps import Network
 from fpcore.training.render.renderer import Renderer
 
 CHECKPOINT = "checkpoint.pt"
 
 
+class Start(NamedTuple):
+    """A preset to train afresh, a model to go on from, or a model to prune to a preset's shape."""
+
+    preset: Preset | None = None
+    parent: model.Model | None = None
+
+
 def two_steps(
     data: corpus.Corpus,
     out: Path,
-    start: Preset | model.Model,
+    start: Start,
     plan: loop.Plan,
     machine: loop.Machine,
 ) -> tuple[Network, loop.Plan]:
-    """Starts afresh from a preset, or from a model. Returns the plan as it was carried out."""
+    """Returns the network, and the plan as it was carried out."""
     # Here, not in the workers: a forked child that stops OpenCV's threads waits for them for ever.
     cv2.setNumThreads(1)
     torch.set_num_threads(machine.threads)
     torch.manual_seed(plan.seed)
     masters = corpus.labelled(data)
     renderer = Renderer(masters, data.textures, plan.seed)
-    parent = start if isinstance(start, model.Model) else None
+    preset, parent = start
     network = (
-        restoring.restored(start, renderer) if isinstance(start, model.Model) else Network(start)
+        restoring.restored(parent, renderer) if parent else Network(preset or PRESETS["compact"])
     )
+    if parent and preset:
+        network = restoring.pruned(network, preset)
+    continued = bool(parent and not preset)
     # A few made-up prints cannot teach what the model knows; they only give it pictures to keep to.
-    held = bool(parent) and data.made_up and not network.preset.as_published
+    held = continued and data.made_up and not network.preset.as_published
     digest = _digest(masters, len(data.textures), parent)
-    plan = replace(plan, continued=bool(parent), held=held, data=digest)
+    plan = replace(plan, continued=continued, held=held, data=digest)
     out.mkdir(parents=True, exist_ok=True)
     unseen = list(filter(corpus.has_labels, corpus.load(data.held_out)))
     unseen += validation.masters() if plan.steps >= loop.REPORT_STEPS and not held else []

@@ -80,7 +80,7 @@ def point_terms(raw: Outputs, answer: Batch) -> Outputs:
         ),
         "twin_offset": 0.5 * mean(twin_offset * answer["twin"], core),
         "radius": 0.5 * mean(bound(raw["radius"][:, 0], miss), positive & ~answer["planted"]),
-        "agreement": 0.3 * _disagreement(raw, answer, sharp),
+        "agreement": _disagreement(raw, answer, sharp),
     }
 
 
@@ -91,10 +91,15 @@ def bound(logarithm: Tensor, error: Tensor) -> Tensor:
 
 
 def _disagreement(raw: Outputs, answer: Batch, weight: Tensor) -> Tensor:
-    """Neighbours in a batch show one finger, and must err alike on the point that they share."""
+    """Neighbours in a batch show one finger, and must err alike on the points that they share."""
+
+    def paired(values: Tensor) -> tuple[Tensor, Tensor]:
+        """Each patch of a pair's first picture against each of its second."""
+        both = values.view(-1, 2, PATCHES, *values.shape[1:]).movedim((1, 2), (-2, -1))
+        return both[..., 0, :, None], both[..., 1, None, :]
+
     error = raw["offset"] - answer["offset"] / CELL_PX
-    on_finger = (answer["axes"].view(-1, 2, 2) * error[:, None]).sum(dim=2).view(-1, 2, PATCHES, 2)
-    counted = (answer["positive"] & answer["axes"].any(dim=1)).view(-1, 2, PATCHES, 1)
-    means = (on_finger * counted).sum(dim=2) / counted.sum(dim=2).clamp(min=1)
-    weaker = (weight.view(counted.shape) * counted).amax(dim=2).amin(dim=1)[:, 0]
-    return mean(distance(means[:, 0], means[:, 1], 0.25), weaker)
+    on_finger = (answer["axes"].view(-1, 2, 2) * error[:, None]).sum(dim=2)
+    first, second = paired(answer["number"] * answer["positive"])
+    shared = (first == second) & (first > 0)
+    return mean(distance(*paired(on_finger), 0.2), shared * torch.minimum(*paired(weight)))

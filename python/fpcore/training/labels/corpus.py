@@ -33,7 +33,7 @@ from fpcore.training.synthesis.regular import regular
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
 _JOINT_EVERY = 13
-_MODEL_SHARE = {False: 0.3, True: 0.8}  # of a refined position, on real and on synthetic prints
+_MODEL_SHARE = 0.3  # of a refined position on a real print
 _ROLLED_SHARE = 0.75
 _SYNTHETIC_BY_DEFAULT, _SYNTHETIC_FINGER, _LIKE = 120, "synthetic", " like "
 
@@ -172,10 +172,11 @@ def write_refined(folder: Path, out: Path, networks: Networks) -> None:
     if lacking := [image.path for image in images if not master.fields_path(image).exists()]:
         raise InputError(f"{lacking[0]} has no fields/; run `fpcore label` first")
     masters = load(images)
-    seen = [refining.by_model(one, networks) for one in tqdm(masters, "refining", disable=None)]
-    # Grown ridges stray from their flow, so there the model knows better. A teacher saw the ridges.
-    share = _MODEL_SHARE[all(one.synthetic for one in masters)]
-    steadied = refining.unbiased([one.marks or () for one in masters], seen, share)
+    steadied = [refining.by_model(one, networks) for one in tqdm(masters, "refining", disable=None)]
+    # A teacher saw a real print's ridges. Grown ones recurve several pixels from where their flow
+    # does, so only the model's positions mean the same on them as the teacher's on real prints.
+    if not all(one.synthetic for one in masters):
+        steadied = refining.unbiased([one.marks or () for one in masters], steadied, _MODEL_SHARE)
     by_finger, refined = defaultdict(list), []
     for image, one, marks in zip(images, masters, steadied, strict=True):
         by_finger[image.finger or image.name].append((image, replace(one, marks=marks)))

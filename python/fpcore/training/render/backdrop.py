@@ -112,6 +112,13 @@ def scene(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator
     return picture
 
 
+def calmed(picture: Array, rng: Generator) -> Array:
+    """A scene that is exposed for its lightest parts, with its clutter somewhat faded."""
+    light = float(np.percentile(picture[::8, ::8], 90)) + 0.02
+    strength = rng.uniform(0.4, 1)
+    return np.asarray((picture * (strength / light) + (1 - strength)) * rng.uniform(0.7, 0.95))
+
+
 def decoy(shape: Shape, channels: int, textures: Sequence[Array], rng: Generator) -> Array:
     """What users pass by mistake: noise, pages, patterns and photographs."""
     kind = pick(_DECOYS, rng)

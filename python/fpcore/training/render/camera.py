@@ -29,7 +29,7 @@ def capture(picture: Array, rng: Generator, gentle: bool = False, may_invert: bo
         levels = (levels - rng.uniform(0, 0.2)) / rng.uniform(0.55, 1)
     elif rng.random() < 0.2:
         levels = rng.uniform(0, 0.4) + levels * rng.uniform(0.25, 0.6)
-    if rng.random() < 0.3 and may_invert:
+    if rng.random() < 0.2 and may_invert:
         levels = 1 - levels
     table = np.asarray(np.clip(levels, 0, 1) * 255 + 0.5, np.uint8)
     image = cv2.LUT(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), table)

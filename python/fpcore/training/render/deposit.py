@@ -86,6 +86,19 @@ def deposit(
     return Deposit(coverage, touch, ridges)
 
 
+def drowned(laid: Deposit, rng: Generator) -> Deposit:
+    """With so much ink or sweat that only a trace of the valleys is left, and a few creases."""
+    shape = (laid.touch.shape[0], laid.touch.shape[1])
+    blurred = smooth(laid.coverage, spread(0.5, 1.7, rng))
+    left = np.exp(clouds(shape, spread(22, 64, rng), rng) * 0.45) * spread(0.08, 0.45, rng)
+    grain = noise(shape, spread(0.7, 2.2, rng), rng) * spread(0.01, 0.07, rng)
+    grain += streaks(shape, spread(1, 3, rng), spread(3, 20, rng), rng) * spread(0.003, 0.04, rng)
+    ink = np.clip(1 - (1 - blurred) * left - np.abs(grain), 0, 1)
+    if rng.random() < 0.4:
+        ink *= 1 - _creases(shape, clutter.anywhere(shape, rng), rng) * rng.uniform(0.3, 0.8)
+    return laid._replace(coverage=blurred + (ink - blurred) * laid.touch)
+
+
 def _as_inked(posed: Posed, shape: Shape, rng: Generator) -> Array:
     """A real print's own ink, perhaps thinned."""
     paper, darkest = np.percentile(posed.master.grey[::8, ::8], [93, 3]).tolist()
@@ -100,6 +113,10 @@ def _as_inked(posed: Posed, shape: Shape, rng: Generator) -> Array:
 def _inked(ridges: Array, touch: Array, latent: bool, rng: Generator) -> Array:
     """Thresholds the ridges: pressure thickens them, and dry skin breaks them into dots."""
     shape = (ridges.shape[0], ridges.shape[1])
+    if rng.random() < 0.2:  # worn skin, whose ridges hardly stand out of its grain
+        ridges = ridges * (
+            0.15 + 0.85 * ramp(clouds(shape, 32, rng) * 0.25 + rng.uniform(-0.3, 0.3))
+        )
     pressure = float(np.clip(rng.normal(0, 0.5), -1.1, 0.9))
     height = ridges + pressure + clouds(shape, spread(16, 64, rng), rng) * rng.uniform(0.05, 0.45)
     height += noise(shape, spread(1.3, 3, rng), rng) * spread(0.12, 0.95 if latent else 0.7, rng)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from fpcore.training.labels.flow import Array, smooth
 from fpcore.training.render import backdrop, clutter
-from fpcore.training.render.deposit import Deposit, deposit, enhanced, skin
+from fpcore.training.render.deposit import Deposit, deposit, drowned, enhanced, skin
 from fpcore.training.render.noise import clouds, noise, pick, ramp, spread
 from fpcore.training.render.pose import Posed
 
@@ -18,12 +18,12 @@ Medium = Literal["live", "card", "latent", "cluttered", "enhanced", "photograph"
 
 # `cluttered` is a live scan, often dry, that shows through a scene.
 MEDIA: dict[Medium, float] = {
-    "live": 0.29,
-    "card": 0.12,
-    "latent": 0.29,
-    "cluttered": 0.15,
-    "enhanced": 0.035,
-    "photograph": 0.04,
+    "live": 0.28,
+    "card": 0.14,
+    "latent": 0.27,
+    "cluttered": 0.17,
+    "enhanced": 0.03,
+    "photograph": 0.035,
     "decoy": 0.075,
 }
 
@@ -38,20 +38,23 @@ def lay(
         laid = enhanced(posed, rng)
         return _inked(picture, laid.coverage), laid
     if medium == "latent":
-        laid = deposit(posed, True, rng, partial)
-        return _developed(picture, laid.coverage * rng.triangular(0.15, 1, 1), rng), laid
+        laid = deposit(posed, True, rng, partial, dry=rng.random() < 0.15)
+        return _developed(picture, laid.coverage * rng.triangular(0.25, 1, 1), rng), laid
     if medium == "cluttered":
-        laid = deposit(posed, False, rng, 0.15, dry=rng.random() < 0.4)
-        return _inked(picture, laid.coverage * rng.uniform(0.3, 0.8)), laid
-    laid = deposit(posed, False, rng, partial, dry=rng.random() < 0.1)
+        laid = deposit(posed, False, rng, 0.1, dry=rng.random() < 0.3)
+        return _inked(picture, laid.coverage * rng.uniform(0.35, 0.9)), laid
+    laid = deposit(posed, False, rng, partial, dry=rng.random() < 0.12)
+    if rng.random() < (0.17 if medium == "card" else 0.05):
+        laid = drowned(laid, rng)
+        return _inked(picture, laid.coverage * rng.uniform(0.6, 1)), laid
     strength = spread(0.07, 0.25, rng) if rng.random() < 0.08 else rng.triangular(0.25, 1, 1)
     return _inked(picture, laid.coverage * strength), laid
 
 
-def ghost(picture: Array, posed: Posed, rng: Generator) -> Array:
+def ghost(picture: Array, posed: Posed, beside_a_print: bool, rng: Generator) -> Array:
     """The patchy trace of an earlier finger on a sensor's glass, which is no print."""
     trace = deposit(posed, True, rng, dry=True).coverage
-    return _inked(picture, trace * spread(0.02, 0.09, rng))
+    return _inked(picture, trace * spread(0.02, 0.16 if beside_a_print else 0.09, rng))
 
 
 def _inked(picture: Array, coverage: Array) -> Array:

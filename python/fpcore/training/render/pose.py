@@ -61,6 +61,14 @@ class Pose:
         """A direction of the master's in the picture, leaving the strain aside."""
         return complex(unit(self._flip(direction) / self._turn))
 
+    def gradients(self, at: complex) -> tuple[complex, complex]:
+        """Of the master's x and of its y at a spot in the picture, with the scale taken out."""
+        across, down = (
+            (self.to_master(at + step) - self.to_master(at - step)) / (2 * abs(self._turn))
+            for step in (1, 1j)
+        )
+        return complex(across.real, down.real), complex(across.imag, down.imag)
+
     def _bend(self, z: Any) -> Any:
         bend = self._shear * z.conjugate()
         for wave, height, phase in self._ripples:

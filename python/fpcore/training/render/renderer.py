@@ -123,7 +123,7 @@ class Renderer:
         if medium == "live" and rng.random() < _GHOST_SHARE:
             earlier = self._pose(clutter.anywhere(shape, rng), shape, 1, rng, rng)
             if earlier.master.ridges is not None:
-                picture = media.ghost(picture, earlier, rng)
+                picture = media.ghost(picture, earlier, bool(posed), rng)
         for one in posed:
             picture, laid = media.lay(picture, one, medium, rng, partial)
             prints.append((one, laid))
@@ -134,7 +134,7 @@ class Renderer:
             image = capture(picture, rng, gentle=medium == "photograph")
         normalised = normalise(grey := _grey(image))
         return Picture(
-            image, normalised, observe(grey, normalised, prints, ground == "latent"), posed
+            image, normalised, observe(grey, normalised, prints, medium == "latent"), posed
         )
 
     def _spots(self, shape: Shape, medium: Medium, rng: Generator) -> list[complex]:
@@ -200,6 +200,8 @@ class Renderer:
             for _ in range(rng.integers(1, 4)):
                 piece = self._backdrop(number, shape, "latent", channels, rng)
                 picture = backdrop.paint(picture, clutter.corner(shape, rng), piece)
+        if rng.random() < (0.8 if patched else 0.4):  # a print that is wholly lost teaches little
+            picture = backdrop.calmed(picture, rng)
         for _ in range(rng.integers(3)):
             spot = spots[0] if spots else clutter.anywhere(shape, rng)
             coverage = clutter.obstacle(shape, spot, rng)

@@ -28,6 +28,9 @@ _BESIDE, _OUTLINED, _ENCLOSED = 0.28, 0.4, 0.45
 # And for the flow to be inferred, and for a point to be placed.
 _INFERABLE, _PLACEABLE = 0.27, 0.22
 _AROUND_A_POINT_PX = 32
+# The rest of a touch belongs to its print if this share of it shows nearby, and it left this much
+# of a mark: on a sensor or a card, and at a scene.
+_WHOLE = {False: (0.25, 0.05), True: (0.45, 0.25)}
 # A gap this wide, in cells, such as a marker stroke, still belongs to the ridge area.
 _BRIDGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
 _SPECK = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -108,6 +111,11 @@ def _boldness(grey: Array, laid: Deposit) -> Array:
     return np.asarray(contrast * (0.65 + 0.9 * smooth(by_cell(laid.coverage), 3)))
 
 
+def _share(shown: Array, touched: Array) -> Array:
+    """Of the touch within some 50 px of each of its cells."""
+    return np.asarray(smooth(shown & touched, 13) / (smooth(touched, 13) + 0.05) * touched)
+
+
 def observe(
     grey: Array, normalised: Array, prints: Sequence[tuple[Posed, Deposit]], at_a_scene: bool
 ) -> Truth:
@@ -128,6 +136,12 @@ def observe(
         (clear, likely, support), near = outline, smooth(touch, 2)
         truth.area[(clear | ((support > _BESIDE) & (touch > 0.35))) & (truth.area == 0)] = np.nan
         truth.area[(support > np.where(likely, _OUTLINED, _ENCLOSED)) & (touch > 0.45)] = 1
+        # A smudged or worn part of a print is still that print, and its flow goes on through it.
+        (least_share, least_ink), share = _WHOLE[at_a_scene], _share(clear, touch > 0.45)
+        ink, whole = smooth(by_cell(laid.coverage), 3) / least_ink, share > least_share
+        truth.area[(share > 0.7 * least_share) & (ink > 0.7) & (truth.area == 0)] = np.nan
+        truth.area[whole & (ink > 1)] = 1
+        around[whole] = 1
         alone = (maybe | (around > _INFERABLE)) & (touch > 0.4) & ~overlap
         truth.traced |= alone
         truth.flow[alone], truth.period[alone] = posed.flow[alone], posed.period[alone]
