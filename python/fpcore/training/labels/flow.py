@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _RING = np.exp(2j * np.pi * np.arange(72) / 72)
-# Examiners count the ridges between a core and a delta but not those two, so this is a count of 2.
-_LOOP_PERIODS = 3
+# A loop needs one ridge between its core and its delta, and those two do not count.
+_LOOP_PERIODS = 2
 
 
 def unit(values: Any) -> Any:

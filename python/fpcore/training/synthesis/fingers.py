@@ -66,7 +66,7 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
         if kind < 0.25:  # the ridges meet at an angle, with no core
             return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + rng.uniform(6, 30) ** 2)
         if kind < 0.65:  # a loop too small to count as one
-            gap = _below(rng.uniform(14, 40), rng.normal(0, 28))
+            gap = _below(rng.uniform(14, 40), rng.normal(0, 22))
         return _Layout((0j,), (gap,))
     if pattern == "whorl":
         apart = rng.choice([rng.uniform(3, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
@@ -77,7 +77,7 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
         deltas = _below(reach[0], -rng.uniform(36, 62)), _below(reach[1], rng.uniform(36, 62))
         return _Layout((-half, half), deltas)
     side = 1 if pattern == "left_loop" else -1  # a left loop opens left, so its delta is right
-    apart = rng.uniform(30, 70) if rng.random() < 0.25 else rng.uniform(50, 200)
+    apart = rng.uniform(22, 70) if rng.random() < 0.3 else rng.uniform(50, 200)
     return _Layout((0j,), (_below(apart, side * rng.uniform(15, 42 + 600 / apart)),))
 
 
