@@ -6,7 +6,12 @@
 // round alike. Arm needs no choice: NEON is always there.
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__) && \
     !defined(FPCORE_NO_DISPATCH)
-#define FPCORE_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default"), flatten))
+#if __GNUC__ >= 12  // only this name brings AVX-512 for bytes
+#define FPCORE_WIDEST "arch=x86-64-v4"
+#else
+#define FPCORE_WIDEST "avx512f"
+#endif
+#define FPCORE_VECTORISED __attribute__((target_clones(FPCORE_WIDEST, "avx2", "default"), flatten))
 #else
 #define FPCORE_VECTORISED
 #endif

@@ -21,8 +21,8 @@ constexpr std::int32_t kSpreadFloor = 4 * kMeanArea * kSpreadArea;
 constexpr float kLimit = 4.0f;
 constexpr Index kStemMargin = 2, kToneStep = 4;
 
-// Exact sums over a square window that slides down an image.
-template <Index Window>
+// Exact sums of absolute values over a square window that slides down an image.
+template <Index Window, typename Sum>
 class BoxSums {
  public:
   static constexpr Index kRadius = Window / 2;
@@ -30,44 +30,49 @@ class BoxSums {
   explicit BoxSums(Index width)
       : width_(width), columns_(width + Window), fours_(width + Window), sums_(width) {}
 
-  template <typename T>
-  void add(const T* row, std::int32_t sign) {
-    std::int32_t* columns = columns_.data() + kRadius;
-    for (Index x = 0; x < width_; ++x) columns[x] += sign * std::abs(std::int32_t{row[x]});
+  // The sums for row y. Rows must be asked for in order from 0.
+  template <typename RowAt>
+  const Sum* advance(Index y, RowAt row_at) {
+    Sum* __restrict columns = columns_.data() + kRadius;
+    const auto size = [](std::int32_t value) { return static_cast<Sum>(std::abs(value)); };
+    const Index width = width_;
+    if (y == 0) {
+      for (Index k = -kRadius; k <= kRadius; ++k) {
+        const auto* row = row_at(k);
+        for (Index x = 0; x < width; ++x) columns[x] += size(row[x]);
+      }
+    } else {
+      const auto* coming = row_at(y + kRadius);
+      const auto* going = row_at(y - kRadius - 1);
+      for (Index x = 0; x < width; ++x) {
+        columns[x] = static_cast<Sum>(columns[x] + size(coming[x]) - size(going[x]));
+      }
+    }
+    return across();
   }
 
+ private:
   // Sums runs of four first: unlike a running total, that vectorises.
-  const std::int32_t* sums() {
+  const Sum* across() {
     static_assert(Window % 4 == 3);
-    std::int32_t *columns = columns_.data(), *fours = fours_.data(), *sums = sums_.data();
+    Sum *__restrict columns = columns_.data(), *__restrict fours = fours_.data();
+    Sum* __restrict sums = sums_.data();
+    const Index width = width_;
     std::fill_n(columns, kRadius, columns[kRadius]);
-    std::fill_n(columns + kRadius + width_, kRadius + 1, columns[kRadius + width_ - 1]);
-    for (Index x = 0; x < width_ + Window - 3; ++x) {
-      fours[x] = columns[x] + columns[x + 1] + columns[x + 2] + columns[x + 3];
+    std::fill_n(columns + kRadius + width, kRadius + 1, columns[kRadius + width - 1]);
+    for (Index x = 0; x < width + Window - 3; ++x) {
+      fours[x] = static_cast<Sum>(columns[x] + columns[x + 1] + columns[x + 2] + columns[x + 3]);
     }
-    for (Index x = 0; x < width_; ++x) {
-      std::int32_t total = -columns[x + Window];
+    for (Index x = 0; x < width; ++x) {
+      auto total = static_cast<Sum>(-columns[x + Window]);
       for (Index k = 0; k < Window; k += 4) total += fours[x + k];
       sums[x] = total;
     }
     return sums;
   }
 
-  // The sums for row y. Rows must be asked for in order from 0.
-  template <typename RowAt>
-  const std::int32_t* advance(Index y, RowAt row_at) {
-    if (y == 0) {
-      for (Index k = -kRadius; k < kRadius; ++k) add(row_at(k), 1);
-    } else {
-      add(row_at(y - kRadius - 1), -1);
-    }
-    add(row_at(y + kRadius), 1);
-    return sums();
-  }
-
- private:
   Index width_;
-  std::vector<std::int32_t> columns_, fours_, sums_;
+  std::vector<Sum> columns_, fours_, sums_;
 };
 
 float normalised(std::int32_t detail, std::int32_t spread) {
@@ -82,8 +87,8 @@ template <typename Use>
 void each_row(Plane<const std::uint8_t> grey, Use use) {
   const Index width = grey.width;
   const auto inside = [&](Index y) { return std::clamp<Index>(y, 0, grey.height - 1); };
-  BoxSums<kMeanWindow> means(width);
-  BoxSums<kSpreadWindow> spreads(width);
+  BoxSums<kMeanWindow, std::uint16_t> means(width);
+  BoxSums<kSpreadWindow, std::int32_t> spreads(width);
 
   // Only the rows of detail under the spread window are kept, scaled by kMeanArea.
   const Index kept = std::min(kSpreadWindow + 1, grey.height);
@@ -91,7 +96,7 @@ void each_row(Plane<const std::uint8_t> grey, Use use) {
   Index made = 0;
   const auto detail_at = [&](Index y) {
     for (; made <= inside(y); ++made) {
-      const std::int32_t* sum = means.advance(made, [&](Index k) { return grey.row(inside(k)); });
+      const std::uint16_t* sum = means.advance(made, [&](Index k) { return grey.row(inside(k)); });
       const std::uint8_t* pixel = grey.row(made);
       std::int32_t* detail = ring.data() + made % kept * width;
       for (Index x = 0; x < width; ++x) detail[x] = kMeanArea * pixel[x] - sum[x];
