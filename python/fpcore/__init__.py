@@ -22,9 +22,9 @@ if TYPE_CHECKING:
         Region,
         Result,
         RidgeCount,
-        Ridges,
         Slap,
     )
+    from fpcore.ridges import Ridges
 
 __version__ = "0.2.0.dev0"
 __all__ = [
@@ -74,9 +74,9 @@ _HOMES = {
         "Result",
         "Finger",
         "RidgeCount",
-        "Ridges",
         "Slap",
     ),
+    "ridges": ("Ridges",),
 }
 
 if not TYPE_CHECKING:

@@ -119,8 +119,8 @@ class Detector:
         said = slaps.claim(hand, missing, scan.position)
         sight = self._glance(scan, dpi)
         ridged = self._regions(self._surveys(scan, sight))
-        tips = slaps.aligned(pieces.split(self._fingers(ridged, always=True)))
-        found = self._prints(self._anatomies(tips), ridges, vectors)
+        owners, tips = slaps.aligned(pieces.split(self._fingers(ridged, always=True)))
+        found = self._prints(self._anatomies(owners), ridges, vectors)
         hand, conflict, numbered = slaps.number(tips, found, said, self._hands, sight.whole)
         kept = [one for one in found if any(one is finger.print for finger in numbered)]
         return Slap(

@@ -14,7 +14,8 @@ from fpcore import reading
 from fpcore.errors import InputError, excerpt
 from fpcore.pipeline.conventions import DPI
 from fpcore.pipeline.coordinates import direction
-from fpcore.results import Area, Outline, Point, Print, Result, Ridges, Slap
+from fpcore.results import Area, Outline, Point, Print, Result, Slap
+from fpcore.ridges import Ridges
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _CORE, _DELTA, _OUTLINE, _REFERENCE = (213, 60, 0), (0, 114, 178), (0, 158, 115), (204, 80, 167)

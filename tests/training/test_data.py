@@ -37,9 +37,7 @@ def flow_error(grey, flow, where):
 
 @pytest.mark.parametrize("pattern", PATTERNS)
 @pytest.mark.parametrize("rolled", [False, True])
-def test_synthetic_ridges_follow_a_flow_that_is_singular_at_the_marks(pattern, rolled, request):
-    if (pattern, rolled) == ("right_loop", False):
-        request.applymarker(pytest.mark.xfail(reason="these ridges stray by a median 4.2 degrees"))
+def test_synthetic_ridges_follow_a_flow_that_is_singular_at_the_marks(pattern, rolled):
     made = synthesise(pattern, rolled, np.random.default_rng(3))
     assert flow_error(made.grey, made.flow, master.at_cells(made.area) == 255) < 4
     found = [

@@ -19,7 +19,8 @@ from fpcore.drawing import MAPS, draw
 from fpcore.errors import InputError
 from fpcore.pipeline.conventions import DPI
 from fpcore.reading.scan import Scan
-from fpcore.results import Print, Result, Ridges
+from fpcore.results import Print, Result
+from fpcore.ridges import Ridges
 
 VECTOR_COLUMNS = ("vector_version", "vector")
 _RECORDS = {

@@ -53,7 +53,6 @@ class Networks:
 
     @cached_property
     def embedder(self) -> Session:
-        self.require_period("search vectors")
         return self._session(self.model.or_shipped(model.VECTOR))
 
     def require_area(self) -> None:

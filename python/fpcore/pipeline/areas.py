@@ -14,7 +14,8 @@ from fpcore.pipeline.coordinates import Frame
 from fpcore.pipeline.glance import Sight
 from fpcore.pipeline.regions import Cells, Labels
 from fpcore.pipeline.survey import Survey
-from fpcore.results import Area, Region, enlarged
+from fpcore.results import Area, Region
+from fpcore.ridges import enlarged
 
 
 class Segmented(NamedTuple):

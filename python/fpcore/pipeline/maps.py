@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fpcore.pipeline.conventions import CELL_PX
 from fpcore.pipeline.coordinates import Frame, to_cells
 from fpcore.pipeline.pieces import Ridged
-from fpcore.results import Placed, Ridges
+from fpcore.ridges import Placed, Ridges
 
 
 def placed(frame: Frame, planes: NDArray[np.float32]) -> Placed:

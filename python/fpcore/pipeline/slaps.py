@@ -11,7 +11,7 @@ from fpcore.errors import InputError, excerpt
 from fpcore.pipeline import hands, parameters
 from fpcore.pipeline.coordinates import Frame
 from fpcore.pipeline.hands import POSITIONS, Reading
-from fpcore.pipeline.pieces import Piece
+from fpcore.pipeline.pieces import Fingertip, Piece
 from fpcore.results import Finger, Hand, HandSource, Print
 
 # ANSI/NIST codes of plain impressions: the hand, and the positions that such an image cannot hold.
@@ -55,8 +55,8 @@ def claim(hand: Hand | None, missing: Collection[int], code: int | None) -> Clai
     return Claim(hand or coded, "argument" if hand else "position" if coded else "image", gone)
 
 
-def aligned(pieces: Sequence[Piece]) -> list[Piece]:
-    """The fingertips, each pointing about as its hand does."""
+def aligned(pieces: Sequence[Piece]) -> tuple[list[Piece], list[Fingertip]]:
+    """The pieces that are fingertips, and their boxes, each pointing about as its hand does."""
     owners = [piece for piece in pieces if piece.fingertip]
     tips = [piece.fingertip for piece in owners if piece.fingertip]
     # A hand is upright unless three or more of its fingers say otherwise.
@@ -65,18 +65,17 @@ def aligned(pieces: Sequence[Piece]) -> list[Piece]:
     down, near = hands.direction(tips), math.cos(math.radians(parameters.ASTRAY_DEGREES))
     tips = [tip if (tip.down / down).real >= near else tip.pointing(down) for tip in tips]
     found = [piece._replace(fingertip=tip) for piece, tip in zip(owners, tips, strict=True)]
-    return found if len(found) <= parameters.MOST_FINGERTIPS else []
+    return (found, tips) if len(found) <= parameters.MOST_FINGERTIPS else ([], [])
 
 
 def number(
-    pieces: Sequence[Piece],
+    tips: Sequence[Fingertip],
     prints: Sequence[Print],
     said: Claim,
     shapes: hands.Shapes,
     whole: Frame,
 ) -> Numbering:
-    """`pieces` are fingertips, and `prints` what was read from them."""
-    tips = [piece.fingertip for piece in pieces if piece.fingertip]
+    """`prints` are what was read from the `tips`."""
     sides = [
         p["right_loop"] - p["left_loop"] for p in (one.pattern_probabilities for one in prints)
     ]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from fpcore.errors import InputError
-from fpcore.results import Outline, Point, Print, Result, Ridges
+from fpcore.results import Outline, Point, Print, Result
+from fpcore.ridges import Ridges
 from fpcore.standards.values import cores_and_deltas, directions, nearest, on_finger
 
 _ITEM, _REPEAT = "\x1f", "\x1e"

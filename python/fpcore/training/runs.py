@@ -58,12 +58,9 @@ def train_head(
         scenes = layout.render(composer, networks, -(-course.steps // _STEPS_A_SLAP))
         files = layout.fit(scenes, course)
     else:
-        seen = list(impressions.render(data.masters, data.fingers, renderer, networks))
-        files = (
-            vector.fit(seen, networks, course)
-            if method == "vector"
-            else whole_print.fit(seen, course)
-        )
+        searching = method == "vector"
+        seen = impressions.render(data.masters, data.fingers, renderer, networks, not searching)
+        files = vector.fit(seen, networks, course) if searching else whole_print.fit(seen, course)
     run = {"method": method, "images": len(data.masters), **course._asdict()}
     del run["source"]
     write_model(out, course.source, files, run)

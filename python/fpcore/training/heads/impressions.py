@@ -55,7 +55,6 @@ class Known:
 class Impression:
     sampler: Sampler
     known: Known
-    whole: bool = False
 
     @property
     def inside(self) -> Array:
@@ -118,15 +117,16 @@ def render(
     fingers: Sequence[str],
     renderer: Renderer,
     networks: Networks,
+    with_pieces: bool,
 ) -> Iterator[Impression]:
-    """A few whole impressions of each master, and a piece of some of those."""
+    """A few whole impressions of each master, and perhaps a piece of some of those."""
     rng, number = np.random.default_rng(0), 0
     for master, finger in zip(tqdm(masters, "impressions", disable=None), fingers, strict=True):
         known = _known(master, finger)
         for _ in range(_OF_A_SYNTHETIC_ONE if master.synthetic else _OF_A_REAL_PRINT):
             picture = renderer.whole(number := number + 1, master, pick(_MEDIA, rng))
             pose, shown = picture.prints[0].pose, [(picture.grey, 0j)]
-            if rng.random() < _PIECE_SHARE:
+            if with_pieces and rng.random() < _PIECE_SHARE:
                 shown.append(_piece(picture.grey, rng))
             ends = np.array([known.centre, known.anchor, known.anchor + 12 * known.heading])
             centre, anchor, ahead = pose.to_picture(ends).tolist()
@@ -136,9 +136,7 @@ def render(
                 if labels.any():
                     own = [one for one in seen.candidates if regions.owner(labels, one.at) == 1]
                     moved = replace(turned, centre=centre - origin, anchor=anchor - origin)
-                    yield Impression(
-                        Sampler(seen.planes, labels, 1, own), moved, grey is shown[0][0]
-                    )
+                    yield Impression(Sampler(seen.planes, labels, 1, own), moved)
 
 
 def cell_positions(impression: Impression) -> Array:

@@ -64,7 +64,7 @@ def _view(one: Posed, change: complex, shift: complex, rng: Generator) -> Array:
 def fit(impressions: Iterable[Impression], networks: Networks, course: Course) -> dict[str, bytes]:
     by_finger: dict[tuple[bool, str], list[Posed]] = defaultdict(list)
     for one in impressions:
-        if one.known.fingertip and one.whole:
+        if one.known.fingertip:
             by_finger[one.known.synthetic, one.known.finger].append(posed(one, networks))
     real, made = (
         [own for (synthetic, _), own in by_finger.items() if synthetic == kind and len(own) > 1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cmath
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -154,7 +154,7 @@ def _terms(raw: Outputs, looks: Sequence[_Look]) -> Outputs:
     }
 
 
-def fit(impressions: Sequence[Impression], course: Course) -> dict[str, bytes]:
+def fit(impressions: Iterable[Impression], course: Course) -> dict[str, bytes]:
     """Every pattern is drawn about equally often, real and synthetic alike.
 
     Otherwise the head would learn that a flow which looks real is seldom an arch.

@@ -47,7 +47,7 @@ PRESETS = {
     "compact": Preset(
         name="compact",
         as_published=False,
-        blocks=((16, 1), (32, 1), (64, 2), (96, 3), (128, 3)),
+        blocks=((16, 1), (32, 1), (64, 2), (96, 2), (128, 4)),
         shared_width=32,
         patch_convolutions=(64, 64, 96),
         patch_layers=(128,),
