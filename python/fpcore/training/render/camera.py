@@ -33,14 +33,14 @@ def capture(picture: Array, rng: Generator, gentle: bool = False, may_invert: bo
         levels = 1 - levels
     table = np.asarray(np.clip(levels, 0, 1) * 255 + 0.5, np.uint8)
     image = cv2.LUT(cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255), table)
-    if rng.random() < 0.09:  # a coarser sensor, enlarged
+    if rng.random() < 0.06:  # a coarser sensor, enlarged
         factor = rng.uniform(0.36, 0.8)
         small = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
         image = cv2.resize(
             _perhaps_dithered(small, 0.08, rng), shape[::-1], interpolation=cv2.INTER_CUBIC
         )
     elif not gentle:
-        image = _perhaps_dithered(image, 0.02, rng)
+        image = _perhaps_dithered(image, 0.012, rng)
     if rng.random() < 0.1:
         _, encoded = cv2.imencode(
             ".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.uniform(25, 80))]

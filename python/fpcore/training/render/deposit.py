@@ -39,9 +39,14 @@ def enhanced(posed: Posed, rng: Generator) -> Deposit:
 
 
 def deposit(
-    posed: Posed, latent: bool, rng: Generator, partial: float | None = None, dry: bool = False
+    posed: Posed,
+    latent: bool,
+    rng: Generator,
+    partial: float | None = None,
+    dry: bool = False,
+    wear: float = 1,
 ) -> Deposit:
-    """`partial` is the chance that only some of the finger touches."""
+    """`partial` is the chance that only some of the finger touches. `wear` scales its flaws."""
     master, shape = posed.master, (posed.source.shape[0], posed.source.shape[1])
     (ridges, area), spot = skin(posed, rng), posed.pose.spot
     window: Array | float = 1.0
@@ -64,22 +69,22 @@ def deposit(
             own -= cv2.blur(own, (13, 13))
             own /= 1.5 * cv2.blur(np.abs(own), (25, 25)) + 2
             part = rng.triangular(0.4, 1, 1)
-            coverage = _inked(own * part + ridges * (1 - part), touch, latent, rng)
+            coverage = _inked(own * part + ridges * (1 - part), touch, latent, wear, rng)
         else:
-            coverage = _inked(ridges, touch, latent, rng)
+            coverage = _inked(ridges, touch, latent, wear, rng)
     if dry:
         gaps = noise(shape, spread(1.2, 3, rng), rng) * 0.5 + clouds(shape, 32, rng) * 0.3
         coverage *= ramp(gaps + rng.uniform(0, 0.5))
     for _ in range(int(rng.random() < 0.4) + 2 * (not master.fingertip and rng.random() < 0.6)):
         coverage *= 1 - _creases(shape, spot, rng)
-    for _ in range(rng.choice(3, p=[0.8, 0.12, 0.08])):  # the fine wrinkles of old skin
+    for _ in range(rng.binomial(2, 0.13 * wear)):  # the fine wrinkles of old skin
         wrinkles = streaks(shape, spread(1, 2.2, rng), spread(6, 25, rng), rng)
         coverage *= 1 - ramp((wrinkles - rng.uniform(0.6, 1.6)) * spread(0.6, 2, rng))
-    if rng.random() < (0.33 if latent else 0.08):
+    if rng.random() < (0.33 if latent else 0.08) * wear:
         coverage = _dragged(coverage, shape, rng)
-    if rng.random() < (0.4 if latent else 0.2):
+    if rng.random() < (0.4 if latent else 0.2) * wear:
         coverage = _smeared(coverage, shape, rng)
-    if rng.random() < (0.33 if latent else 0.12):  # so much ink or powder that valleys fill
+    if rng.random() < (0.33 if latent else 0.12) * wear:  # so much ink that valleys fill
         flood = clouds(shape, spread(16, 64, rng), rng) * 0.17 + rng.uniform(-0.1, 0.3)
         flood += noise(shape, spread(0.9, 2.5, rng), rng) * spread(0.03, 0.25, rng)
         coverage += (1 - coverage) * ramp(flood) * touch
@@ -110,16 +115,17 @@ def _as_inked(posed: Posed, shape: Shape, rng: Generator) -> Array:
     return np.asarray(np.clip(ink, 0, 1))
 
 
-def _inked(ridges: Array, touch: Array, latent: bool, rng: Generator) -> Array:
+def _inked(ridges: Array, touch: Array, latent: bool, wear: float, rng: Generator) -> Array:
     """Thresholds the ridges: pressure thickens them, and dry skin breaks them into dots."""
     shape = (ridges.shape[0], ridges.shape[1])
-    if rng.random() < 0.2:  # worn skin, whose ridges hardly stand out of its grain
+    if rng.random() < 0.15 * wear:  # worn skin, whose ridges hardly stand out of its grain
         ridges = ridges * (
             0.15 + 0.85 * ramp(clouds(shape, 32, rng) * 0.25 + rng.uniform(-0.3, 0.3))
         )
     pressure = float(np.clip(rng.normal(0, 0.5), -1.1, 0.9))
     height = ridges + pressure + clouds(shape, spread(16, 64, rng), rng) * rng.uniform(0.05, 0.45)
-    height += noise(shape, spread(1.3, 3, rng), rng) * spread(0.12, 0.95 if latent else 0.7, rng)
+    roughest = (0.95 if latent else 0.7) * wear**0.3
+    height += noise(shape, spread(1.3, 3, rng), rng) * spread(0.12, roughest, rng)
     height += noise(shape, spread(0.6, 1.1, rng), rng) * spread(0.04, 0.7 if latent else 0.35, rng)
     if rng.random() < 0.3:  # pores
         height -= 2 * ramp(2 * noise(shape, 1.2, rng) - rng.uniform(2.6, 4))

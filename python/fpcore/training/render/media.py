@@ -26,6 +26,9 @@ MEDIA: dict[Medium, float] = {
     "photograph": 0.035,
     "decoy": 0.075,
 }
+# Drawn one by one, flaws would spare few scans. Yet most real ones are sound, and only those teach
+# where exactly a point lies.
+_SOUND_SHARE, _LEAST_WEAR = 0.5, 0.15
 
 
 def lay(
@@ -40,11 +43,12 @@ def lay(
     if medium == "latent":
         laid = deposit(posed, True, rng, partial, dry=rng.random() < 0.15)
         return _developed(picture, laid.coverage * rng.triangular(0.25, 1, 1), rng), laid
+    wear = _LEAST_WEAR if rng.random() < _SOUND_SHARE else 1
     if medium == "cluttered":
-        laid = deposit(posed, False, rng, 0.1, dry=rng.random() < 0.3)
+        laid = deposit(posed, False, rng, 0.1, rng.random() < 0.3 * wear, wear)
         return _inked(picture, laid.coverage * rng.uniform(0.35, 0.9)), laid
-    laid = deposit(posed, False, rng, partial, dry=rng.random() < 0.12)
-    if rng.random() < (0.17 if medium == "card" else 0.05):
+    laid = deposit(posed, False, rng, partial, rng.random() < 0.15 * wear, wear)
+    if rng.random() < (0.22 if medium == "card" else 0.06) * wear:
         laid = drowned(laid, rng)
         return _inked(picture, laid.coverage * rng.uniform(0.6, 1)), laid
     strength = spread(0.07, 0.25, rng) if rng.random() < 0.08 else rng.triangular(0.25, 1, 1)
