@@ -52,14 +52,14 @@ def register(commands: common.Commands) -> None:
         "--init", metavar="DIR", help="start from this model folder, or from 'shipped'"
     )
     fit.add_argument(
-        "--prune", metavar="DIR", help="as --init, but cut to the compact preset at --width"
-    )
-    fit.add_argument(
         "--preset",
         choices=("compact", "paper"),
         help="start afresh from this network (default: compact)",
     )
     fit.add_argument("--width", type=float, help="scale the preset's layers by this")
+    fit.add_argument(
+        "--prune", action="store_true", help="with --init, first narrow it to the preset at --width"
+    )
     fit.add_argument(
         "--steps",
         type=at_least(0),
@@ -175,10 +175,11 @@ def _corpus(options: Options) -> tuple[Corpus, list[Shape]]:
 
 
 def _check(options: Options) -> None:
-    if (options.init or options.method != "network") and (options.preset or options.width):
+    reshaped = options.preset or (options.width and not options.prune)
+    if (options.init or options.method != "network") and reshaped:
         raise InputError("--init brings its own network; leave out --preset and --width")
-    if options.prune and (options.init or options.method != "network" or options.preset == "paper"):
-        raise InputError("--prune makes a compact network; leave out --init, --method and --preset")
+    if options.prune and not (options.init and options.method == "network"):
+        raise InputError("--prune narrows a trained network; add --init, and leave out --method")
     if options.freeze and not options.init:
         raise InputError("--freeze needs a trained network; add --init")
     for name, most in (("width", 8), ("learning_rate", 1)):
@@ -202,8 +203,7 @@ def train(options: Options) -> None:
     torch.set_num_threads(options.threads)
     method, seed = options.method, options.seed
     afresh = method == "network" and not options.init
-    named = options.init or options.prune
-    parent = Model.open(SHIPPED if named in (None, "shipped") else Path(named))
+    parent = Model.open(SHIPPED if options.init in (None, "shipped") else Path(options.init))
     steps, rate = _HEADS.get(method) or (_AFRESH if afresh else _FINE_TUNING)
     steps, rate = steps if options.steps is None else options.steps, options.learning_rate or rate
     data, shapes = _corpus(options)
@@ -213,7 +213,9 @@ def train(options: Options) -> None:
         runs.train_head(method, data, out, Course(parent, steps, rate or 0, seed), shapes)
     else:
         preset = PRESETS[options.preset or "compact"].scaled(options.width or 1)
-        start = campaign.Start(preset if afresh else None, parent if named else None)
+        start = campaign.Start(
+            preset if afresh or options.prune else None, None if afresh else parent
+        )
         plan = loop.Plan(steps, seed, rate, options.batch, options.repeats, options.freeze)
         machine = loop.Machine(options.device, options.threads, options.workers)
         runs.train_network(data, out, start, plan, machine)
@@ -221,11 +223,7 @@ def train(options: Options) -> None:
             course = Course(Model.open(out), options.print_steps, _HEADS["whole-print"][1], seed)
             runs.train_head("whole-print", data, out, course)
     by: Method = "cascade" if method == "cascade" else "network"
-    print(
-        common.table(
-            report.rows(data, None if afresh and not named else parent.folder, out, by, shapes)
-        )
-    )
+    print(common.table(report.rows(data, None if afresh else parent.folder, out, by, shapes)))
 
 
 def refine(options: Options) -> None:

@@ -30,20 +30,6 @@ def restored(source: model.Model, renderer: Renderer) -> Network:
     return network
 
 
-def pruned(parent: Network, preset: Preset) -> Network:
-    """A network of another shape, with as much of each of the parent's layers as fits in it."""
-    network, known = Network(preset), parent.state_dict()
-    for name, values in network.state_dict().items():
-        if name in known:
-            old = known[name]
-            if old.shape[2:] != values.shape[2:]:
-                old = old.sum(dim=(2, 3), keepdim=True) / values[0, 0].numel()
-                old = old.expand(-1, -1, *values.shape[2:])
-            shared = tuple(slice(min(pair)) for pair in zip(old.shape, values.shape, strict=True))
-            values[shared] = old[shared]
-    return network
-
-
 def _carried_over(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """The weights of a format 1 model that today's network also has, under today's names."""
     return {

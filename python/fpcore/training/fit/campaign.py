@@ -14,7 +14,7 @@ import torch
 from fpcore.inference import model
 from fpcore.training import validation
 from fpcore.training.export import restoring
-from fpcore.training.fit import loop
+from fpcore.training.fit import loop, pruning
 from fpcore.training.fit.batches import SHAPES, Batches
 from fpcore.training.labels import corpus
 from fpcore.training.labels.master import Master
@@ -23,6 +23,7 @@ from fpcore.training.network.two_steps import Network
 from fpcore.training.render.renderer import Renderer
 
 CHECKPOINT = "checkpoint.pt"
+_PRUNED_ON = 2 * len(SHAPES)
 
 
 class Start(NamedTuple):
@@ -51,12 +52,11 @@ def two_steps(
         restoring.restored(parent, renderer) if parent else Network(preset or PRESETS["compact"])
     )
     if parent and preset:
-        network = restoring.pruned(network, preset)
-    continued = bool(parent and not preset)
+        network = pruning.pruned(network, preset, [Batches(renderer)[n] for n in range(_PRUNED_ON)])
     # A few made-up prints cannot teach what the model knows; they only give it pictures to keep to.
-    held = continued and data.made_up and not network.preset.as_published
+    held = bool(parent) and data.made_up and not network.preset.as_published
     digest = _digest(masters, len(data.textures), parent)
-    plan = replace(plan, continued=continued, held=held, data=digest)
+    plan = replace(plan, continued=bool(parent), held=held, data=digest)
     out.mkdir(parents=True, exist_ok=True)
     unseen = list(filter(corpus.has_labels, corpus.load(data.held_out)))
     unseen += validation.masters() if plan.steps >= loop.REPORT_STEPS and not held else []

@@ -41,11 +41,10 @@ def block(fan_in: int, width: int, depth: int) -> nn.Sequential:
 class Pyramid(nn.Module):
     """Merges each level into the next finer one, down to the last but one of `widths`."""
 
-    def __init__(self, widths: list[int], last_size: int = 3) -> None:
+    def __init__(self, widths: list[int]) -> None:
         super().__init__()
         self.narrow = nn.ModuleList(Layer(a, b, size=1) for a, b in pairwise(widths))
-        self.blend = nn.ModuleList(Layer(width, width) for width in widths[1:-2])
-        self.blend.append(Layer(widths[-2], widths[-2], last_size))
+        self.blend = nn.ModuleList(Layer(width, width) for width in widths[1:-1])
 
     def forward(self, levels: list[Tensor]) -> Tensor:
         merged = levels[-1]
@@ -65,9 +64,7 @@ class Backbone(nn.Module):
         stem, width = preset.blocks[0][0], preset.blocks[2][0]
         self.blocks = nn.ModuleList(block(*stage) for stage in preset.stages)
         self.tone_out = nn.Conv2d(2, stem, 1, bias=False)
-        self.pyramid = Pyramid(
-            [width for width, _ in reversed(preset.blocks[1:])], preset.last_blend
-        )
+        self.pyramid = Pyramid([width for width, _ in reversed(preset.blocks[1:])])
         self.grid = Layer(width, width, size=1)
         self.grid_out = nn.Conv2d(width, CELL_CHANNELS + sum(_SMOOTH.values()), 1)
         assert self.grid_out.bias is not None

@@ -10,7 +10,6 @@ class Preset:
     """`blocks` holds (width, convolutions) at strides 2, 4, 8 and so on.
 
     With `as_published`, the layers, targets, losses, sampling and optimiser are the paper's.
-    `last_blend` is the side of the convolution that merges the deeper levels into stride 8.
     """
 
     name: str
@@ -20,7 +19,6 @@ class Preset:
     patch_convolutions: tuple[int, ...]
     patch_layers: tuple[int, ...]
     learning_rate: float
-    last_blend: int = 3
 
     @property
     def stages(self) -> list[tuple[int, int, int]]:
@@ -47,12 +45,11 @@ PRESETS = {
     "compact": Preset(
         name="compact",
         as_published=False,
-        blocks=((16, 1), (32, 1), (64, 2), (96, 2), (128, 4)),
+        blocks=((16, 1), (32, 1), (48, 3), (80, 3), (128, 3)),
         shared_width=32,
         patch_convolutions=(64, 64, 96),
         patch_layers=(128,),
         learning_rate=5e-3,
-        last_blend=1,
     ),
     "paper": Preset(
         name="paper",
