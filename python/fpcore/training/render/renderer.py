@@ -134,7 +134,7 @@ class Renderer:
             image = capture(picture, rng, gentle=medium == "photograph")
         normalised = normalise(grey := _grey(image))
         return Picture(
-            image, normalised, observe(grey, normalised, prints, medium == "latent"), posed
+            image, normalised, observe(grey, normalised, prints, ground == "latent"), posed
         )
 
     def _spots(self, shape: Shape, medium: Medium, rng: Generator) -> list[complex]:

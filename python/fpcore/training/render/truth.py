@@ -107,7 +107,7 @@ def _boldness(grey: Array, laid: Deposit) -> Array:
     levels = grey.astype(np.float32)
     light = cv2.blur(levels, (15, 15))
     swing = 2 * np.abs(smooth(by_cell((levels - light) * laid.ridges), 3))
-    contrast = np.clip(swing / (by_cell(light) + 20) / _BOLD_SHARE, 0.55, 1.15)
+    contrast = np.clip(swing / (by_cell(light) + 20) / _BOLD_SHARE, 0.42, 1.15)
     return np.asarray(contrast * (0.65 + 0.9 * smooth(by_cell(laid.coverage), 3)))
 
 
@@ -141,7 +141,7 @@ def observe(
         ink, whole = smooth(by_cell(laid.coverage), 3) / least_ink, share > least_share
         truth.area[(share > 0.7 * least_share) & (ink > 0.7) & (truth.area == 0)] = np.nan
         truth.area[whole & (ink > 1)] = 1
-        around[whole] = 1
+        around[_share(seen, touch > 0.45) > least_share if at_a_scene else whole] = 1
         alone = (maybe | (around > _INFERABLE)) & (touch > 0.4) & ~overlap
         truth.traced |= alone
         truth.flow[alone], truth.period[alone] = posed.flow[alone], posed.period[alone]
