@@ -156,6 +156,14 @@ def test_a_pair_of_pictures_shows_the_same_spot_of_one_finger(masters):
         assert a.pose.spot != b.pose.spot
 
 
+def test_a_poses_gradients_take_a_small_step_in_the_picture_onto_the_finger():
+    for seed in range(6):
+        pose, at, step = Pose(90 + 70j, 200j, 1.3, np.random.default_rng(seed)), 150 + 20j, 2 - 1j
+        x, y = ((gradient.conjugate() * step).real for gradient in pose.gradients(at))
+        moved = pose.to_master(at + step) - pose.to_master(at)
+        assert complex(x, y) == pytest.approx(1.3 * moved, abs=0.02)
+
+
 @pytest.mark.parametrize("period", [7, 9.3, 12])
 def test_the_labelled_period_is_that_of_the_waves(period):
     y, x = np.indices((96, 96))

@@ -1,3 +1,4 @@
+import re
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from fpcore.inference import backbones, model
 from fpcore.inference.runtime import Session
 from fpcore.pipeline.coordinates import degrees
 from fpcore.training.export import graphs, integers, restoring
-from fpcore.training.fit import batches, loop
+from fpcore.training.fit import batches, loop, pruning
 from fpcore.training.labels.master import Mark
 from fpcore.training.network import two_steps as network
 from fpcore.training.network.presets import PRESETS
@@ -147,6 +148,41 @@ def test_the_shipped_presets_loss_learns_a_few_images(tmp_path):
         point = fpcore.Detector(tmp_path).detect(grey, 500).points[0]
         assert (point.kind, abs(position(point) - mark.at) < 3) == (mark.kind, True)
         assert mark.kind == "delta" or degrees_apart(point.angle, degrees(mark.directions[0])) < 20
+
+
+def with_twinned_channels(trained):
+    """The second half of every deeper layer repeats its first, so that half can go for nothing."""
+    for name, values in trained.state_dict().items():
+        if values.ndim and re.match(r"backbone\.(blocks\.[1-9]|pyramid|grid\.)", name):
+            values[len(values) // 2 :] = values[: len(values) // 2]
+        if name.endswith("running_var"):
+            values.fill_(0.2)
+    return trained
+
+
+def test_pruning_drops_repeated_channels_and_keeps_the_answers(monkeypatch):
+    monkeypatch.setattr(pruning, "_DAMPING", 1e-7)
+    torch.manual_seed(0)
+    preset = PRESETS["compact"].scaled(0.25)
+    wide = with_twinned_channels(network.Network(preset).eval())
+    shown, unseen = (
+        {"image": torch.randn(n, 1, 256, 256), "tone": torch.randn(n, 2, 64, 64)} for n in (12, 1)
+    )
+    narrow = pruning.pruned(wide, preset.scaled(0.5), [shown])
+    assert [width for width, _ in narrow.preset.blocks] == [4, 4, 6, 10, 16]
+    with torch.no_grad():
+        before, after = (one.backbone(*unseen.values()) for one in (wide, narrow))
+    for name in ("heat", "flow", "area"):
+        assert (after[name] - before[name]).std() < 0.05 * before[name].std()
+
+
+def test_the_shipped_model_can_be_pruned_further(cli, synthetic_folder, tmp_path):
+    options = ("--prune", "--width", 0.75, "--steps", 2, "--workers", 0, "--out", tmp_path)
+    assert "add --init" in cli("train", synthetic_folder, *options)[2]
+    status, out, _ = cli("train", synthetic_folder, "--init", "shipped", *options)
+    assert (status, "held maps" in out) == (0, True)
+    blocks = model.Model.open(tmp_path).training["preset"]["blocks"]
+    assert [width for width, _ in blocks] == [16, 24, 36, 60, 96]
 
 
 def test_a_frozen_run_changes_the_point_head_alone(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from fpcore.training import validation
 from fpcore.training.export import restoring
 from fpcore.training.fit import loop, pruning
 from fpcore.training.fit.batches import SHAPES, Batches
+from fpcore.training.fit.holding import Teacher
 from fpcore.training.labels import corpus
 from fpcore.training.labels.master import Master
 from fpcore.training.network.presets import PRESETS, Preset
@@ -51,19 +53,28 @@ def two_steps(
     network = (
         restoring.restored(parent, renderer) if parent else Network(preset or PRESETS["compact"])
     )
+    teacher = Teacher(deepcopy(network), everywhere=(pruned := bool(parent and preset)))
     if parent and preset:
         network = pruning.pruned(network, preset, [Batches(renderer)[n] for n in range(_PRUNED_ON)])
     # A few made-up prints cannot teach what the model knows; they only give it pictures to keep to.
     held = bool(parent) and data.made_up and not network.preset.as_published
     digest = _digest(masters, len(data.textures), parent)
-    plan = replace(plan, continued=bool(parent), held=held, data=digest)
+    plan = replace(plan, continued=bool(parent), held=held, pruned=pruned, data=digest)
     out.mkdir(parents=True, exist_ok=True)
     unseen = list(filter(corpus.has_labels, corpus.load(data.held_out)))
     unseen += validation.masters() if plan.steps >= loop.REPORT_STEPS and not held else []
     scored = Batches(validation.renderer(unseen, data.textures))
     held_out = [scored[step] for step in range(2 * len(SHAPES) if unseen else 0)]
     batches = Batches(renderer, plan.batch, machine.workers, teach=not held)
-    loop.fit(network, batches, plan, machine, out / CHECKPOINT, held_out)
+    loop.fit(
+        network,
+        batches,
+        plan,
+        machine,
+        out / CHECKPOINT,
+        held_out,
+        teacher if held or pruned else None,
+    )
     return network, plan
 
 

@@ -1,6 +1,8 @@
-"""In fine-tuning, keeps what the user did not label as the starting model had it."""
+"""Holds a network to another's answers: where a user gave no labels, or all over after pruning."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -9,8 +11,21 @@ from torch.nn import functional
 from fpcore.training.fit.batches import Batch
 from fpcore.training.fit.losses import distance, mean
 from fpcore.training.network.layers import Outputs
+from fpcore.training.network.two_steps import Network
 
 _WEIGHT = 3
+
+
+class Teacher(NamedTuple):
+    """Unless `everywhere`, its answers count only where a picture has no labels."""
+
+    network: Network
+    everywhere: bool = False
+
+
+def without_labels(batch: Batch) -> Batch:
+    nowhere = torch.zeros_like(batch["judged"])
+    return batch | {"judged": nowhere, "traced": nowhere, "area": batch["area"] * torch.nan}
 
 
 def _surprise(logits: Tensor, before: Tensor) -> Tensor:
@@ -22,7 +37,7 @@ def _surprise(logits: Tensor, before: Tensor) -> Tensor:
 def terms(
     raw: Outputs, answered: Outputs, before: Outputs, before_answered: Outputs, batch: Batch
 ) -> Outputs:
-    """The raw outputs of both steps, from the network that learns and from the starting one."""
+    """The raw outputs of both steps, from the network that learns and from its teacher."""
     ridge, unlabelled = before["area"][:, 0].sigmoid(), ~batch["judged"]
     maps = mean(_surprise(raw["area"], before["area"]), batch["area"].isnan()) * 3
     for name in ("flow", "period", "quality"):

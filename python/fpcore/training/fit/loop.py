@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from fpcore.errors import InputError, ModelError
 from fpcore.training.export import integers
 from fpcore.training.fit import optimisers
 from fpcore.training.fit.batches import Batch
+from fpcore.training.fit.holding import Teacher
 from fpcore.training.fit.replay import replayed
 from fpcore.training.fit.step import Recorded, Step
 from fpcore.training.network.layers import Outputs, fix_statistics
@@ -35,7 +35,8 @@ class Plan:
 
     `batch` multiplies the pictures in a step, and each is shown about `repeats` times. With
     `frozen`, step one stays as it is. A `continued` run keeps the batch norms' statistics, and a
-    `held` one also keeps the network's answers wherever there are no labels.
+    `held` one also keeps the network's answers wherever there are no labels. A `pruned` one
+    learns from the wider network's answers as well as from the labels.
     """
 
     steps: int
@@ -46,6 +47,7 @@ class Plan:
     frozen: bool = False
     continued: bool = False
     held: bool = False
+    pruned: bool = False
     data: str = ""
 
 
@@ -65,6 +67,7 @@ def fit(
     machine: Machine,
     checkpoint: Path,
     held_out: Sequence[Batch] = (),
+    teacher: Teacher | None = None,
 ) -> None:
     """`held_out` batches are scored at each report, and never learnt from."""
     torch.set_num_threads(machine.threads)
@@ -73,8 +76,9 @@ def fit(
     network.backbone.requires_grad_(not plan.frozen).train(not plan.frozen)
     if plan.continued:
         fix_statistics(network)
-    start = deepcopy(network).eval() if plan.held and not preset.as_published else None
-    on_cuda, step = device.type == "cuda", Step(network, device, start)
+    if teacher:
+        teacher.network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    on_cuda, step = device.type == "cuda", Step(network, device, teacher)
     parts: list[Any] = [network, *step.steppers]
     identity = repr((asdict(plan), asdict(preset)))
     first = _resume(checkpoint, identity, parts)

@@ -19,15 +19,12 @@ _REHEARSALS = 3
 
 
 class Step:
-    """Learns from a batch, and returns the loss by term without waiting for the device.
-
-    With a `start`, whatever a picture has no labels for is held to that network's answers.
-    """
+    """Learns from a batch, and returns the loss by term without waiting for the device."""
 
     def __init__(
-        self, network: Network, device: torch.device, start: Network | None = None
+        self, network: Network, device: torch.device, teacher: holding.Teacher | None = None
     ) -> None:
-        self._network, self._device, self._start = network, device, start
+        self._network, self._device, self._teacher = network, device, teacher
         self._as_published = network.preset.as_published
         self._half = has_bfloat16(device) and not self._as_published
         self.steppers = (
@@ -38,7 +35,7 @@ class Step:
 
     def __call__(self, batch: Batch) -> Outputs:
         self._network.zero_grad()
-        terms = self._terms(batch, self._start)
+        terms = self._terms(batch, self._teacher)
         loss = torch.stack(list(terms.values())).sum()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 10, foreach=True)
@@ -58,7 +55,7 @@ class Step:
             module.training = training
         return total / len(batches)
 
-    def _terms(self, batch: Batch, start: Network | None) -> Outputs:
+    def _terms(self, batch: Batch, teacher: holding.Teacher | None) -> Outputs:
         network, objective = self._network, published_losses if self._as_published else losses
         batch = {k: v.float() if v.is_floating_point() else v for k, v in batch.items()}
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
@@ -70,10 +67,11 @@ class Step:
             answered = network.step_two(raw, centres)
             terms: Outputs = objective.grid_terms(raw, batch)
             terms |= objective.point_terms(answered, sampling.answers(centres, planted, batch))
-            if start is not None:
+            if teacher is not None:
                 with torch.no_grad():
-                    before = start.backbone(image, tone)
-                    before_answered = start.step_two(before, centres)
+                    before = teacher.network.backbone(image, tone)
+                    before_answered = teacher.network.step_two(before, centres)
+                batch = holding.without_labels(batch) if teacher.everywhere else batch
                 terms |= holding.terms(raw, answered, before, before_answered, batch)
         return terms
 
