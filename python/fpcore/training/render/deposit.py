@@ -70,6 +70,8 @@ def deposit(
             own /= 1.5 * cv2.blur(np.abs(own), (25, 25)) + 2
             part = rng.triangular(0.4, 1, 1)
             coverage = _inked(own * part + ridges * (1 - part), touch, latent, wear, rng)
+        elif not latent and rng.random() < 0.1:
+            coverage = _pressed(ridges, touch, rng)
         else:
             coverage = _inked(ridges, touch, latent, wear, rng)
     if dry:
@@ -138,6 +140,17 @@ def _inked(ridges: Array, touch: Array, latent: bool, wear: float, rng: Generato
         coverage += (1 - coverage) * haze
     strength = ramp(clouds(shape, spread(8, 45, rng), rng) * rng.uniform(0, 0.25) + 0.42)
     return np.asarray(coverage * strength * np.minimum(2 * touch, 1))
+
+
+def _pressed(ridges: Array, touch: Array, rng: Generator) -> Array:
+    """A moist finger, pressed hard: hairlines for valleys, and a row of pores along each ridge."""
+    shape = (ridges.shape[0], ridges.shape[1])
+    even = ridges / np.sqrt(2 * cv2.blur(ridges**2, (9, 9)) + 0.05)
+    height = even + rng.uniform(0.65, 1) + clouds(shape, spread(16, 64, rng), rng) * 0.13
+    height += noise(shape, spread(0.7, 1.6, rng), rng) * spread(0.04, 0.2, rng) - 2 * (1 - touch)
+    pores = ramp(2 * noise(shape, spread(0.7, 1.1, rng), rng) - rng.uniform(1.2, 4))
+    pores *= ramp(3 * (even - 0.6)) * rng.uniform(0.3, 1)
+    return np.asarray(ramp(height * spread(2, 5, rng)) * (1 - pores) * np.minimum(2 * touch, 1))
 
 
 def _creases(shape: Shape, spot: complex, rng: Generator) -> Array:
