@@ -32,7 +32,7 @@ from fpcore.training.synthesis.regular import regular
 
 # Whorls twice: they have the most points, and the hardest ones.
 _CYCLE = ("whorl", "left_loop", "arch", "right_loop", "tented_arch", "whorl")
-_JOINT_EVERY = 13
+_JOINT_EVERY, _ARCH_DRAWS = 13, 6
 _MODEL_SHARE = 0.3  # of a refined position on a real print
 _ROLLED_SHARE = 0.75
 _SYNTHETIC_BY_DEFAULT, _SYNTHETIC_FINGER, _LIKE = 120, "synthetic", " like "
@@ -122,12 +122,14 @@ def write_synthetic(
     With `even`, the prints are round whorls and straight ridges instead.
     """
     require_empty(out)
-    # A print is drawn once more for each of its points.
+    # A print is drawn once more for each of its points, and arches, which are rare, oftener still.
     parents = [
         image
         for image in (read_folder(like) if like else ())
-        for _ in range(1 + len(image.points or ()))
-        if image.points and master.fields_path(image).exists()
+        for _ in range(
+            _ARCH_DRAWS if "arch" in (image.pattern or "") else 1 + len(image.points or ())
+        )
+        if (image.points or image.pattern) and master.fields_path(image).exists()
     ]
     if like and not parents:
         raise InputError(f"{like} has no print with points and fields/; run `fpcore label` first")

@@ -99,7 +99,7 @@ class Depth:
 def is_peaked(flow: Array, depth: Depth) -> bool:
     """Whether ridges with no singular point still meet at an angle, as a tented arch's do."""
     agreement = np.abs(smooth(unit(smooth(flow, 4)), 12))
-    return bool(np.any(agreement[depth.map > 48] < 0.62))
+    return bool(np.any(agreement[depth.map > 48] < 0.5))
 
 
 def is_tented(flow: Array, core: complex, delta: complex, period: float) -> bool:

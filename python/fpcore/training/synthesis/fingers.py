@@ -59,12 +59,12 @@ def _below(distance: float, degrees_right: float) -> complex:
 
 def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
     if pattern == "arch":
-        gap = _below(rng.uniform(25, 130), rng.normal(0, 10))
-        return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + rng.uniform(24, 75) ** 2)
+        gap = _below(rng.uniform(25, 130), rng.normal(0, 14))
+        return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + spread(14, 60, rng) ** 2)
     if pattern == "tented_arch":
         kind, gap = rng.random(), _below(rng.uniform(25, 90), rng.normal(0, 5))
         if kind < 0.25:  # the ridges meet at an angle, with no core
-            return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + rng.uniform(6, 30) ** 2)
+            return _Layout((0j,), (gap,), blunt=abs(gap) ** 2 / 4 + rng.uniform(4, 22) ** 2)
         if kind < 0.65:  # a loop too small to count as one
             gap = _below(rng.uniform(14, 40), rng.normal(0, 22))
         return _Layout((0j,), (gap,))
