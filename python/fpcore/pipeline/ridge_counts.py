@@ -46,7 +46,8 @@ def between(survey: Survey, core: complex, delta: complex) -> int:
     crests = [phase[run].mean() for run in runs[1:-1] if profile[run[0]] > 0]
     # In a smudge or a crease, the flow and the period tell how many ridges are hidden.
     gaps = np.diff([0, *crests, phase[-1]])
-    hidden = np.rint(gaps[gaps > parameters.MISSED_RIDGE_PERIODS] - 1).sum()
+    poor = np.isin(np.arange(len(gaps)), np.searchsorted(crests, phase[doubt > 0]))
+    hidden = np.rint(gaps[poor & (gaps > parameters.MISSED_RIDGE_PERIODS)] - 1).sum()
     doubled = np.count_nonzero(gaps[1:-1] < parameters.SAME_RIDGE_PERIODS * doubt.mean())
     # The poorer the ridges, the more the count leans on what the flow expects.
     lean = min(parameters.COUNT_LEAN_SHARE * float(doubt.mean()), 1)
