@@ -149,7 +149,7 @@ def pattern(shape: Shape, rng: Generator) -> Array:
     period = spread(4, 30, rng)
     at = local(shape, rng) * (2 * np.pi / period)
     bars = 0 if 6.5 < period < 14 else 4
-    kind = pick({"dots": 2, "grid": 2, "waves": 2, "barcode": 1, "bars": bars}, rng)
+    kind = pick({"dots": 2, "grid": 2, "waves": 1, "barcode": 1, "bars": bars}, rng)
     if kind == "bars":
         wave = np.sin(at.real)
     elif kind == "dots":
@@ -157,8 +157,7 @@ def pattern(shape: Shape, rng: Generator) -> Array:
     elif kind == "grid":
         wave = np.maximum(np.sin(at.real), np.sin(at.imag * rng.uniform(0.4, 1))) - 0.5
     elif kind == "waves":
-        length = spread(3, 70, rng)
-        wave = np.sin(at.real + length * spread(0.25, 1.6, rng) * np.sin(at.imag / length))
+        wave = np.sin(at.real + rng.uniform(2, 8) * np.sin(at.imag / rng.uniform(3, 8)))
     else:
         wave = streaks(shape, spread(1, 4, rng), 1e4, rng)
     extent = panel(shape, rng) if rng.random() < 0.7 else 1
