@@ -142,9 +142,10 @@ def test_results_are_immutable_readable_picklable_and_json(whorl):
 
 
 def test_the_threshold_drops_weaker_points(whorl):
-    points = fpcore.detect(whorl).points
+    grainy = (whorl + np.random.default_rng(0).normal(0, 150, whorl.shape)).clip(0, 255) / 255
+    points = fpcore.detect(grainy).points
     between = (points[1].score + points[2].score) / 2
-    assert_same_points(fpcore.Detector(threshold=between).detect(whorl).points, points[:2], 0.01)
+    assert_same_points(fpcore.Detector(threshold=between).detect(grainy).points, points[:2], 0.01)
 
 
 def test_every_print_of_a_crowded_card_gets_its_points(whorl):

@@ -19,14 +19,14 @@ def measure(acceptance):
 @pytest.mark.parametrize(
     ("job", "sets", "figure", "low", "high"),
     [
-        pytest.param("points", FVC, "errors", 0, 5, marks=pytest.mark.xfail(reason="it is 5.5")),
+        pytest.param("points", FVC, "errors", 0, 5, marks=pytest.mark.xfail(reason="it is 5.3")),
         ("points", FVC, "errors", 0, 6),
         ("points", ["rindex28"], "errors", 0, 18),
         ("points", ["cluttered"], "errors", 0, 30),
-        ("patterns", ["sd4"], "core count", 95, 100),
+        ("patterns", ["sd4"], "core count", 96, 100),
         ("patterns", ["sd4"], "four classes", 93, 100),
         ("alignment", FVC, "aligned", 93, 100),
-        ("masks", ["latents"], "IoU", 75, 100),
+        ("masks", ["latents"], "IoU", 77, 100),
     ],
 )
 def test_accuracy_does_not_slip(data, measure, job, sets, figure, low, high):
@@ -39,11 +39,13 @@ def test_accuracy_does_not_slip(data, measure, job, sets, figure, low, high):
     [
         ("repeat", FVC, {"within 4 px": (85, 100)}),
         ("bounds", FVC, {"held, cores": (88, 100), "held, others": (85, 100), "median px": (0, 4)}),
+        ("classes", ["sd4"], {"four classes": (97.5, 100), "five classes": (96, 100)}),
         ("tips", FVC, {"called arch": (0, 1)}),
         ("parts", ["sd4"], {"named": (40, 100), "wrong": (0, 6)}),
         ("latents", ["latents", "latents-several"], {"found": (95, 100), "false": (0, 2)}),
         ("slaps", ["slaps"], {"boxed": (97, 100), "extra": (0, 0), "hand told": (95, 100)}),
         ("search", ["lindex101"], {"visited": (0, 0.25), "missed at 2": (0, 3)}),
+        ("search", ["sd4"], {"visited": (0, 0.5), "missed at 2": (0, 5)}),
     ],
 )
 def test_what_users_do_with_results_does_not_slip(data, acceptance, monkeypatch, job, sets, bounds):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     )
     from fpcore.ridges import Ridges
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "Aligned",
     "Area",

@@ -41,7 +41,9 @@ def noisy(shape, mean, deviation):
 @pytest.fixture(scope="module")
 def hand(loop):
     """Three long, slanted fingers, whose boxes overlap."""
-    finger = np.pad(np.vstack([loop[:400], loop[200:400], loop[200:]]), ((0, 0), (50, 50)), "edge")
+    # The filler has no points: of three equally sure deltas, any two could be the print's.
+    finger = np.vstack([loop[:400], np.tile(loop[360:400], (5, 1)), loop[200:]])
+    finger = np.pad(finger, ((0, 0), (50, 50)), "edge")
     upright = Image.fromarray(np.tile(finger, 3))
     return np.asarray(upright.rotate(14, Image.Resampling.BICUBIC, True, fillcolor=int(loop[0, 0])))
 

@@ -169,7 +169,7 @@ def test_pruning_drops_repeated_channels_and_keeps_the_answers(monkeypatch):
         {"image": torch.randn(n, 1, 256, 256), "tone": torch.randn(n, 2, 64, 64)} for n in (12, 1)
     )
     narrow = pruning.pruned(wide, preset.scaled(0.5), [shown])
-    assert [width for width, _ in narrow.preset.blocks] == [4, 4, 6, 10, 16]
+    assert [width for width, _ in narrow.preset.blocks] == [4, 6, 8, 12, 16]
     with torch.no_grad():
         before, after = (one.backbone(*unseen.values()) for one in (wide, narrow))
     for name in ("heat", "flow", "area"):
@@ -182,7 +182,7 @@ def test_the_shipped_model_can_be_pruned_further(cli, synthetic_folder, tmp_path
     status, out, _ = cli("train", synthetic_folder, "--init", "shipped", *options)
     assert (status, "held maps" in out) == (0, True)
     blocks = model.Model.open(tmp_path).training["preset"]["blocks"]
-    assert [width for width, _ in blocks] == [16, 24, 36, 60, 96]
+    assert [width for width, _ in blocks] == [16, 36, 48, 72, 96]
 
 
 def test_a_frozen_run_changes_the_point_head_alone(tmp_path):

@@ -45,7 +45,7 @@ PRESETS = {
     "compact": Preset(
         name="compact",
         as_published=False,
-        blocks=((16, 1), (32, 1), (48, 3), (80, 3), (128, 3)),
+        blocks=((16, 1), (48, 1), (64, 3), (96, 3), (128, 3)),
         shared_width=32,
         patch_convolutions=(64, 64, 96),
         patch_layers=(128,),

@@ -12,7 +12,7 @@ from fpcore.training.labels.master import Mark, Master, at_cells, ridge_bytes, w
 from fpcore.training.render.noise import noise, spread
 from fpcore.training.synthesis.ridges import grow, periods
 
-_SIDE_PX, _ROUND_SHARE = 352, 0.6
+_SIDE_PX, _ROUND_SHARE = 352, 0.45
 
 
 def regular(rng: np.random.Generator) -> Master:
@@ -31,7 +31,7 @@ def regular(rng: np.random.Generator) -> Master:
     else:
         across, period = cmath.rect(1, rng.normal(np.pi / 2, 0.3)), period * rng.uniform(1, 1.35)
         phase = (at / across).real * 2 * np.pi / period
-        for _ in range(rng.integers(0, 6)):  # each turn of the phase is a ridge's end or a fork
+        for _ in range(rng.integers(-3, 6)):  # each turn of the phase is a ridge's end or a fork
             phase += np.angle(at - complex(*rng.normal(0, 80, 2))) * rng.choice([-1, 1])
         ridges = np.sin(phase + noise(shape, 8, rng) * max(rng.uniform(-0.2, 0.4), 0))
         flow, inside = np.full(shape, -(across**2), np.complex64), np.ones(shape, bool)
