@@ -90,10 +90,7 @@ def test_text_sets_no_resolution(font_px):
     assert (result.dpi, result.dpi_source, result.prints) == (500, "default", ())
 
 
-ENLARGED = pytest.mark.xfail(reason="the backbone takes these wavy lines, enlarged, for ridges")
-
-
-@pytest.mark.parametrize("period", [3.1, pytest.param(4.5, marks=ENLARGED), 22])
+@pytest.mark.parametrize("period", [3.1, 4.5, 22])
 def test_ruled_paper_does_not_outvote_a_faint_piece_of_a_print(loop, period):
     y, x = np.mgrid[:700, :700]
     page = 200 + 40 * np.sin((y + x / 5 + 12 * np.sin(x / 40)) * 2 * np.pi / period)
