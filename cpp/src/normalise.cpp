@@ -55,7 +55,7 @@ class BoxSums {
   // Sums runs of four first: unlike a running total, that vectorises.
   const Sum* across() {
     static_assert(Window % 4 == 3);
-    Sum *__restrict columns = columns_.data(), *__restrict fours = fours_.data();
+    Sum* __restrict columns = columns_.data(), * __restrict fours = fours_.data();
     Sum* __restrict sums = sums_.data();
     const Index width = width_;
     std::fill_n(columns, kRadius, columns[kRadius]);

@@ -130,10 +130,13 @@ def test_the_shipped_cascade_finds_no_region_in_fine_or_smooth_noise(sigma, leve
     assert fpcore.segment(grey, 500, "cascade").regions == ()
 
 
-def test_a_cascade_of_selected_features_still_finds_a_print(composed_folder, loop, monkeypatch):
+def test_a_cascade_of_selected_features_still_finds_a_print(
+    composed_folder, synthetic_folder, loop, monkeypatch
+):
     monkeypatch.setattr(export, "_MOST_ROWS", 3000)
     monkeypatch.setattr(selection, "_SETS_TRIED", 2)
-    files = export.files(read_folder(composed_folder), True, 0)
+    # Latents alone would not show it what a clean scan looks like.
+    files = export.files(read_folder(composed_folder) + read_folder(synthetic_folder)[:4], True, 0)
     assert set(json.loads(files["cascade.json"])["features"]) < set(blocks.DEPLOYED.features)
     source = SimpleNamespace(checksums=files, read=files.get)
     probability, _ = cascade.Cascade(source).maps(loop)
