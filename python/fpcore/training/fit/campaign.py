@@ -20,7 +20,7 @@ from fpcore.training.fit.batches import SHAPES, Batches
 from fpcore.training.fit.holding import Teacher
 from fpcore.training.labels import corpus
 from fpcore.training.labels.master import Master
-from fpcore.training.network.presets import PRESETS, Preset
+from fpcore.training.network.presets import Preset
 from fpcore.training.network.two_steps import Network
 from fpcore.training.render.renderer import Renderer
 
@@ -31,8 +31,8 @@ _PRUNED_ON = 2 * len(SHAPES)
 class Start(NamedTuple):
     """A preset to train afresh, a model to go on from, or a model to prune to a preset's shape."""
 
-    preset: Preset | None = None
-    parent: model.Model | None = None
+    preset: Preset | None
+    parent: model.Model | None
 
 
 def two_steps(
@@ -50,14 +50,18 @@ def two_steps(
     masters = corpus.labelled(data)
     renderer = Renderer(masters, data.textures, plan.seed)
     preset, parent = start
-    network = (
-        restoring.restored(parent, renderer) if parent else Network(preset or PRESETS["compact"])
-    )
-    teacher = Teacher(deepcopy(network), everywhere=(pruned := bool(parent and preset)))
-    if parent and preset:
-        network = pruning.pruned(network, preset, [Batches(renderer)[n] for n in range(_PRUNED_ON)])
+    if parent:
+        network = restoring.restored(parent, renderer)
+    else:
+        assert preset is not None
+        network = Network(preset)
     # A few made-up prints cannot teach what the model knows; they only give it pictures to keep to.
     held = bool(parent) and data.made_up and not network.preset.as_published
+    pruned = bool(parent and preset)
+    teacher = Teacher(deepcopy(network), everywhere=pruned) if held or pruned else None
+    if parent and preset:
+        shown = Batches(renderer)
+        network = pruning.pruned(network, preset, [shown[n] for n in range(_PRUNED_ON)])
     digest = _digest(masters, len(data.textures), parent)
     plan = replace(plan, continued=bool(parent), held=held, pruned=pruned, data=digest)
     out.mkdir(parents=True, exist_ok=True)
@@ -66,15 +70,7 @@ def two_steps(
     scored = Batches(validation.renderer(unseen, data.textures))
     held_out = [scored[step] for step in range(2 * len(SHAPES) if unseen else 0)]
     batches = Batches(renderer, plan.batch, machine.workers, teach=not held)
-    loop.fit(
-        network,
-        batches,
-        plan,
-        machine,
-        out / CHECKPOINT,
-        held_out,
-        teacher if held or pruned else None,
-    )
+    loop.fit(network, batches, plan, machine, out / CHECKPOINT, held_out, teacher)
     return network, plan
 
 
