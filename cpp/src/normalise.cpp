@@ -33,7 +33,7 @@ class BoxSums {
   // The sums for row y. Rows must be asked for in order from 0.
   template <typename RowAt>
   const Sum* advance(Index y, RowAt row_at) {
-    Sum* __restrict columns = columns_.data() + kRadius;
+    Sum* columns = columns_.data() + kRadius;
     const auto size = [](std::int32_t value) { return static_cast<Sum>(std::abs(value)); };
     const Index width = width_;
     if (y == 0) {
