@@ -42,15 +42,20 @@ from fpcore.training.synthesis.ridges import grow, periods
 _HEIGHT = 512
 # Ridges are grown on a smaller canvas, at this period, and then enlarged.
 _GROWN_PERIOD = 4.6
+_DOUBLE_LOOP_SHARE, _NARROW_WHORL_SHARE = 0.2, 0.2
 
 
 @dataclass(frozen=True)
 class _Layout:
-    """Positions are relative to the centre of the pattern. `blunt` melts a core into a delta."""
+    """Positions are relative to the centre of the pattern. `blunt` melts a core into a delta.
+
+    `wound` turns two loops around each other.
+    """
 
     cores: tuple[complex, ...]
     deltas: tuple[complex, ...]
     blunt: float = 0.0
+    wound: float = 0.0
 
 
 def _below(distance: float, degrees_right: float) -> complex:
@@ -68,6 +73,11 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
         if kind < 0.65:  # a loop too small to count as one
             gap = _below(rng.uniform(14, 40), rng.normal(0, 22))
         return _Layout((0j,), (gap,))
+    if pattern == "whorl" and rng.random() < _DOUBLE_LOOP_SHARE:
+        apart, side = rng.uniform(50, 170), int(rng.choice([-1, 1]))
+        half = _below(apart / 2, side * rng.uniform(20, 75))
+        left, right = (_below(rng.uniform(80, 150) + 0.5 * apart, s * 55) for s in (-1, 1))
+        return _Layout((-half, half), (left, right), wound=side * rng.uniform(0.2, 1.9))
     if pattern == "whorl":
         apart = rng.choice([rng.uniform(3, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
         half = _below(apart / 2, rng.normal(0, 28))
@@ -96,6 +106,8 @@ def _flow(at: Array, layout: _Layout, rng: np.random.Generator) -> Array:
     half_width, steepness = rng.uniform(300, 380), rng.uniform(0.9, 1.4)
     # Fingers are taller than the formula's circles: work in a squashed plane, then stretch.
     tall = rng.uniform(1.0, 1.5) if len(layout.cores) == 2 else rng.uniform(1.25, 1.9)
+    if len(layout.cores) == 2 and not layout.wound and rng.random() < _NARROW_WHORL_SHARE:
+        tall = rng.uniform(1.5, 2.2)
     ringed = len(layout.cores) == 2 and abs(layout.cores[0]) < 10 and tall < 1.25
     tall = 1 if ringed else tall
 
@@ -116,9 +128,9 @@ def _flow(at: Array, layout: _Layout, rng: np.random.Generator) -> Array:
         wanted = 1j * np.exp(-1j * np.angle(layout.deltas[0] / 1j) * rng.uniform(0.3, 1.1))
         lean = np.angle(wanted / core_direction(flow, -at[0, 0]))
         twist += lean * np.exp(-((np.abs(at - 30 * wanted) / rng.uniform(90, 150)) ** 2))
-    if (
-        len(layout.cores) == 2 and not ringed
-    ):  # turns rings into a spiral, and two loops around each other
+    if layout.wound:
+        twist += layout.wound * np.exp(-((np.abs(at) / (abs(layout.cores[0]) + 50)) ** 2))
+    elif len(layout.cores) == 2 and not ringed:  # turns rings into a spiral
         twist += rng.normal(0, 0.3) * np.exp(-((np.abs(at) / rng.uniform(40, 110)) ** 2))
     return np.asarray(flow * np.exp(1j * twist), np.complex64)
 
