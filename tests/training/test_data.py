@@ -51,6 +51,13 @@ def test_synthetic_ridges_follow_a_flow_that_is_singular_at_the_marks(pattern, r
     assert sum(mark.kind == "core" for mark in made.marks) == cores
 
 
+def test_some_whorls_are_double_loops_whose_far_cores_face_opposite_ways():
+    made = (synthesise("whorl", True, np.random.default_rng(seed)) for seed in range(100))
+    pairs = ([mark for mark in one.marks if mark.kind == "core"] for one in made)
+    upper, lower = next(pair for pair in pairs if abs(pair[0].at - pair[1].at) > 120)
+    assert (upper.direction / lower.direction).real < -0.7
+
+
 def test_a_saved_master_loads_as_it_was_made(masters):
     made, loaded = corpus.synthetic(0, seed=99), masters[0]
     np.testing.assert_array_equal(loaded.ridges, made.ridges)

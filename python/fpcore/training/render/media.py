@@ -56,7 +56,10 @@ def lay(
 
 
 def ghost(picture: Array, posed: Posed, beside_a_print: bool, rng: Generator) -> Array:
-    """The patchy trace of an earlier finger on a sensor's glass, which is no print."""
+    """The trace of an earlier finger on a sensor's glass: patchy, or whole and fainter still."""
+    if rng.random() < 0.55:
+        trace = deposit(posed, False, rng, 0.2, rng.random() < 0.3).coverage
+        return _inked(picture, trace * spread(0.02, 0.06, rng))
     trace = deposit(posed, True, rng, dry=True).coverage
     return _inked(picture, trace * spread(0.02, 0.16 if beside_a_print else 0.09, rng))
 

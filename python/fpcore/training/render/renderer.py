@@ -21,7 +21,7 @@ from fpcore.training.render.noise import Shape, cut, pick, spread
 from fpcore.training.render.pose import Pose, Posed, place
 from fpcore.training.render.truth import Truth, observe, transcribe
 
-_EMPTY_LATENT_SHARE, _GHOST_SHARE, _JOINT_SHARE = 0.1, 0.12, 0.3
+_EMPTY_LATENT_SHARE, _GHOST_SHARE, _JOINT_SHARE = 0.1, 0.3, 0.3
 # Regular prints are hardest to tell from drawings when they are clean.
 _AS_IF_DRAWN_SHARE = 0.55
 # A few hundred real fingers are soon learnt by heart.

@@ -49,13 +49,14 @@ _DOUBLE_LOOP_SHARE, _NARROW_WHORL_SHARE = 0.2, 0.2
 class _Layout:
     """Positions are relative to the centre of the pattern. `blunt` melts a core into a delta.
 
-    `wound` turns two loops around each other.
+    `wound` turns two loops around each other, and `narrow` draws a whorl out along the finger.
     """
 
     cores: tuple[complex, ...]
     deltas: tuple[complex, ...]
     blunt: float = 0.0
     wound: float = 0.0
+    narrow: bool = False
 
 
 def _below(distance: float, degrees_right: float) -> complex:
@@ -73,22 +74,27 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
         if kind < 0.65:  # a loop too small to count as one
             gap = _below(rng.uniform(14, 40), rng.normal(0, 22))
         return _Layout((0j,), (gap,))
-    if pattern == "whorl" and rng.random() < _DOUBLE_LOOP_SHARE:
-        apart, side = rng.uniform(50, 170), int(rng.choice([-1, 1]))
-        half = _below(apart / 2, side * rng.uniform(20, 75))
-        left, right = (_below(rng.uniform(80, 150) + 0.5 * apart, s * 55) for s in (-1, 1))
-        return _Layout((-half, half), (left, right), wound=side * rng.uniform(0.2, 1.9))
     if pattern == "whorl":
+        double, narrow = rng.spawn(1)[0].random(2) < (_DOUBLE_LOOP_SHARE, _NARROW_WHORL_SHARE)
+        if double:
+            return _double_loop(rng)
         apart = rng.choice([rng.uniform(3, 25), rng.uniform(18, 50), rng.uniform(40, 110)])
         half = _below(apart / 2, rng.normal(0, 28))
         reach = [rng.uniform(75, 190) + 0.35 * apart for _ in range(2)]
         if apart < 45 and rng.random() < 0.35:  # a central pocket: a small whorl inside a loop
             reach[rng.integers(2)] = rng.uniform(24, 60) + 0.5 * apart
         deltas = _below(reach[0], -rng.uniform(36, 62)), _below(reach[1], rng.uniform(36, 62))
-        return _Layout((-half, half), deltas)
+        return _Layout((-half, half), deltas, narrow=narrow)
     side = 1 if pattern == "left_loop" else -1  # a left loop opens left, so its delta is right
     apart = rng.uniform(22, 70) if rng.random() < 0.3 else rng.uniform(50, 200)
     return _Layout((0j,), (_below(apart, side * rng.uniform(15, 42 + 600 / apart)),))
+
+
+def _double_loop(rng: np.random.Generator) -> _Layout:
+    apart, side = rng.uniform(50, 170), int(rng.choice([-1, 1]))
+    half = _below(apart / 2, side * rng.uniform(20, 75))
+    deltas = tuple(_below(rng.uniform(80, 150) + 0.5 * apart, lean) for lean in (-55, 55))
+    return _Layout((-half, half), deltas, wound=side * rng.uniform(0.2, 1.9))
 
 
 def _waviness(at: Array, rng: np.random.Generator, wavelength: float) -> Array:
@@ -106,7 +112,7 @@ def _flow(at: Array, layout: _Layout, rng: np.random.Generator) -> Array:
     half_width, steepness = rng.uniform(300, 380), rng.uniform(0.9, 1.4)
     # Fingers are taller than the formula's circles: work in a squashed plane, then stretch.
     tall = rng.uniform(1.0, 1.5) if len(layout.cores) == 2 else rng.uniform(1.25, 1.9)
-    if len(layout.cores) == 2 and not layout.wound and rng.random() < _NARROW_WHORL_SHARE:
+    if layout.narrow:
         tall = rng.uniform(1.5, 2.2)
     ringed = len(layout.cores) == 2 and abs(layout.cores[0]) < 10 and tall < 1.25
     tall = 1 if ringed else tall
