@@ -32,6 +32,7 @@ _MEDIA: dict[Medium, float] = {
 _OF_A_REAL_PRINT, _OF_A_SYNTHETIC_ONE, _PIECE_SHARE = 4, 2, 0.6
 # A real print with no point is an arch only if its bend lies this far inside it.
 _ARCH_DEPTH_PX = 70
+_SEEN_SCORE = 0.3
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,9 @@ def render(
                 if labels.any():
                     own = [one for one in seen.candidates if regions.owner(labels, one.at) == 1]
                     moved = replace(turned, centre=centre - origin, anchor=anchor - origin)
+                    # A plain arch has no point, so either this one's label or its point is wrong.
+                    if known.pattern == "arch" and any(one.score > _SEEN_SCORE for one in own):
+                        moved = replace(moved, pattern=None)
                     yield Impression(Sampler(seen.planes, labels, 1, own), moved)
 
 
