@@ -176,13 +176,18 @@ def test_pruning_drops_repeated_channels_and_keeps_the_answers(monkeypatch):
         assert (after[name] - before[name]).std() < 0.05 * before[name].std()
 
 
+def test_pruning_that_would_narrow_nothing_is_refused():
+    with pytest.raises(fpcore.InputError, match="--width"):
+        pruning.pruned(network.Network(PRESETS["compact"].scaled(0.25)), PRESETS["compact"], [])
+
+
 def test_the_shipped_model_can_be_pruned_further(cli, synthetic_folder, tmp_path):
     options = ("--prune", "--width", 0.75, "--steps", 2, "--workers", 0, "--out", tmp_path)
     assert "add --init" in cli("train", synthetic_folder, *options)[2]
     status, out, _ = cli("train", synthetic_folder, "--init", "shipped", *options)
     assert (status, "held maps" in out) == (0, True)
     blocks = model.Model.open(tmp_path).training["preset"]["blocks"]
-    assert [width for width, _ in blocks] == [16, 36, 48, 72, 96]
+    assert [width for width, _ in blocks] == [16, 24, 48, 60, 96]
 
 
 def test_a_frozen_run_changes_the_point_head_alone(tmp_path):

@@ -58,7 +58,7 @@ def register(commands: common.Commands) -> None:
     )
     fit.add_argument("--width", type=float, help="scale the preset's layers by this")
     fit.add_argument(
-        "--prune", action="store_true", help="with --init, first narrow it to the preset at --width"
+        "--prune", action="store_true", help="with --init, first narrow it, and further by --width"
     )
     fit.add_argument(
         "--steps",
@@ -196,7 +196,7 @@ def train(options: Options) -> None:
     from fpcore.training import report, runs
     from fpcore.training.fit import campaign, loop
     from fpcore.training.heads.learning import Course
-    from fpcore.training.network.presets import PRESETS
+    from fpcore.training.network.presets import PRESETS, PRUNED
 
     _check(options)
     runs.require_no_model(out := options.out)
@@ -212,7 +212,8 @@ def train(options: Options) -> None:
     elif method in _HEADS:
         runs.train_head(method, data, out, Course(parent, steps, rate or 0, seed), shapes)
     else:
-        preset = PRESETS[options.preset or "compact"].scaled(options.width or 1)
+        shape = PRUNED if options.prune else PRESETS[options.preset or "compact"]
+        preset = shape.scaled(options.width or 1)
         start = campaign.Start(
             preset if afresh or options.prune else None, None if afresh else parent
         )

@@ -23,9 +23,10 @@ class Teacher(NamedTuple):
     everywhere: bool = False
 
 
-def without_labels(batch: Batch) -> Batch:
+def with_mask_alone(batch: Batch) -> Batch:
+    """A teacher steadies the points and the flow, whose labels are noisy. The mask's are not."""
     nowhere = torch.zeros_like(batch["judged"])
-    return batch | {"judged": nowhere, "traced": nowhere, "area": batch["area"] * torch.nan}
+    return batch | {"judged": nowhere, "traced": nowhere}
 
 
 def _surprise(logits: Tensor, before: Tensor) -> Tensor:

@@ -36,6 +36,8 @@ def pruned(wide: Network, preset: Preset, batches: Sequence[Batch]) -> Network:
     (stem, layers), *deeper = wide.preset.blocks
     pairs = zip(deeper, preset.blocks[1:], strict=True)
     blocks = ((stem, layers), *((min(width, most), depth) for (width, depth), (most, _) in pairs))
+    if blocks[1:] == tuple(map(tuple, deeper)):
+        raise InputError("the network is already that narrow; pass a lower --width")
     narrow, known = Network(replace(wide.preset, blocks=blocks)).eval(), wide.eval().state_dict()
     for name, values in narrow.state_dict().items():
         values.copy_(known[name][tuple(map(slice, values.shape))])

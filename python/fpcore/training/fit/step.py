@@ -71,7 +71,7 @@ class Step:
                 with torch.no_grad():
                     before = teacher.network.backbone(image, tone)
                     before_answered = teacher.network.step_two(before, centres)
-                batch = holding.without_labels(batch) if teacher.everywhere else batch
+                batch = holding.with_mask_alone(batch) if teacher.everywhere else batch
                 terms |= holding.terms(raw, answered, before, before_answered, batch)
         return terms
 

@@ -61,3 +61,5 @@ PRESETS = {
         learning_rate=1e-3,
     ),
 }
+# What `--prune` aims for. The level at stride 8 keeps its width, since it loses most by narrowing.
+PRUNED = replace(PRESETS["compact"], blocks=((16, 1), (32, 1), (64, 3), (80, 3), (128, 3)))
