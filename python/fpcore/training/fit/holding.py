@@ -17,7 +17,7 @@ _WEIGHT = 3
 
 
 class Teacher(NamedTuple):
-    """Unless `everywhere`, its answers count only where a picture has no labels."""
+    """It counts where labels lack. With `everywhere`, it also counts beside all but the mask's."""
 
     network: Network
     everywhere: bool = False

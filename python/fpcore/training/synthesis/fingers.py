@@ -75,6 +75,7 @@ def _layout(pattern: str, rng: np.random.Generator) -> _Layout:
             gap = _below(rng.uniform(14, 40), rng.normal(0, 22))
         return _Layout((0j,), (gap,))
     if pattern == "whorl":
+        # Drawn aside, so that a seed's ordinary whorl does not depend on these two shares.
         double, narrow = rng.spawn(1)[0].random(2) < (_DOUBLE_LOOP_SHARE, _NARROW_WHORL_SHARE)
         if double:
             return _double_loop(rng)
